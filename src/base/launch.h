@@ -1,0 +1,21 @@
+/* Which launch a process belongs to, from what its launcher left for it. Safe in the probe: no
+ * allocation, no stdio, and raw system calls only. */
+#ifndef SONDE_BASE_LAUNCH_H
+#define SONDE_BASE_LAUNCH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct launch {
+    uint64_t world; /* the same in all ranks, different for each launch or spawn, and never 0 */
+    int32_t rank, ranks; /* `ranks` is 0 where the launcher does not say */
+};
+
+/* False when no launcher started this process or an ancestor as a rank. */
+bool launch_identify(struct launch *launch);
+
+/* Whether the executable at `path` starts ranks, as mpirun and its daemons do, or is Sonde's own.
+ * Such a process is not part of the program. */
+bool launch_is_launcher(const char *path);
+
+#endif

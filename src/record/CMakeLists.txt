@@ -1,0 +1,1 @@
+sonde_library(sonde_record sonde_base PkgConfig::ZSTD)
