@@ -1,0 +1,110 @@
+"""Records commands with the `sonde` under test, and reads the runs back."""
+
+import csv
+import io
+import itertools
+import json
+from functools import cached_property
+
+from . import process
+from .paths import BUILD
+
+
+def _refuse_constant(name):
+    raise AssertionError(f"{name} is not JSON")
+
+
+class Recording:
+    """A run folder. `result` is what `sonde run` gave, once it has ended."""
+
+    def __init__(self, sonde, folder, result=None):
+        self.sonde = sonde
+        self.folder = folder
+        self.result = result
+
+    def read(self, *options):
+        """The JSON report as it is now."""
+        return self.sonde.json("report", self.folder, "--format", "json", *options)
+
+    def text(self, *options):
+        return self.sonde("report", self.folder, *options).expect().stdout
+
+    @cached_property
+    def report(self):
+        return self.read()
+
+    @cached_property
+    def calls(self):
+        """The report's MPI calls, by name."""
+        return {call["name"]: call for call in (self.report["mpi"] or {"calls": []})["calls"]}
+
+    @cached_property
+    def counts(self):
+        return {name: call["count"] for name, call in self.calls.items()}
+
+    @cached_property
+    def matrix(self):
+        """{(src, dst): (bytes, messages)}"""
+        text = self.sonde("export", self.folder, "--format", "matrix").expect().stdout
+        header, *rows = csv.reader(io.StringIO(text))
+        assert header == ["src", "dst", "bytes", "messages"]
+        matrix = {(int(row[0]), int(row[1])): (int(row[2]), int(row[3])) for row in rows}
+        assert len(matrix) == len(rows), f"a pair is listed twice:\n{text}"
+        return matrix
+
+    @property
+    def files(self):
+        return sorted(self.folder.glob("*.sonde"))
+
+
+class Sonde:
+    """The command under test, working in `directory`.
+
+    Keyword options go to support.run: env, cwd, stdin, timeout.
+    """
+
+    path = BUILD / "bin" / "sonde"
+
+    def __init__(self, directory):
+        self.directory = directory
+        self._numbers = itertools.count(1)
+
+    def __call__(self, *arguments, **options):
+        """Runs `sonde ARGUMENTS`, whatever its exit status."""
+        return process.run([self.path, *arguments], **{"cwd": self.directory, **options})
+
+    def json(self, *arguments, **options):
+        text = self(*arguments, **options).expect().stdout
+        document = json.loads(text, parse_constant=_refuse_constant)
+        assert document["schema"] == 1
+        return document
+
+    def new_folder(self):
+        return self.directory / f"run{next(self._numbers)}"
+
+    def open(self, folder):
+        return Recording(self, folder)
+
+    def record(self, command, *flags, status=0, **options):
+        """Runs `sonde run FLAGS -- COMMAND`, which must exit with `status` unless that is None."""
+        folder = self.new_folder()
+        result = self("run", "-o", folder, *flags, "--", *command, **options)
+        if status is not None:
+            result.expect(status)
+        return Recording(self, folder, result)
+
+    def start(self, command, *flags, **options):
+        """Starts a recording. Returns its Job, for a `with` block, and its Recording."""
+        folder = self.new_folder()
+        job = process.start([self.path, "run", "-o", folder, *flags, "--", *command],
+                            **{"cwd": self.directory, **options})
+        return job, Recording(self, folder)
+
+    def compare(self, command, *flags, status=0, **options):
+        """Records `command`, and checks that it prints and exits as it does without Sonde."""
+        bare = process.run(command, **{"cwd": self.directory, **options})
+        if status is not None:
+            bare.expect(status)
+        recording = self.record(command, *flags, status=bare.status, **options)
+        assert recording.result.lines == bare.lines, f"{recording.result}\nbut alone: {bare}"
+        return recording
