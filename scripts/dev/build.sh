@@ -1,0 +1,2 @@
+# [CMAKE_OPTION...]: build Sonde into build/.
+build_sonde "$@"
