@@ -106,7 +106,7 @@ void text_table_note(struct text_table *table, const char *format, ...)
     VEC_PUSH(&table->rows, (struct row){.note = text});
 }
 
-static size_t total_width(const struct text_table *table)
+static size_t total_width(struct text_table *table)
 {
     size_t total = 0;
     VEC_FOR (column, &table->columns)
@@ -129,7 +129,7 @@ static void shorten_text(struct text_table *table, size_t least)
 }
 
 /* The table's width with its text shortened no more than is comfortable. */
-static size_t roomy_width(const struct text_table *table)
+static size_t roomy_width(struct text_table *table)
 {
     size_t total = total_width(table);
     VEC_FOR (column, &table->columns)
