@@ -1,0 +1,34 @@
+/* Computes each analysis of a profile once, so that report sections and findings share results. */
+#ifndef SONDE_ANALYSIS_ANALYSIS_H
+#define SONDE_ANALYSIS_ANALYSIS_H
+
+#include "profile/profile.h"
+
+struct settings;
+
+struct analysis_result {
+    const struct analysis *analysis;
+    void *result;
+};
+
+struct analysis_context {
+    const struct profile *profile;
+    const struct settings *settings;     /* the command's; may be NULL */
+    VEC(struct analysis_result) results; /* private */
+};
+
+/* A function from a profile to a result struct, which the analysis's header names. */
+struct analysis {
+    void *(*compute)(struct analysis_context *context); /* may get other analyses */
+    void (*destroy)(void *result);                      /* not called for a NULL result */
+};
+
+/* Both arguments must outlive the context. */
+struct analysis_context *analysis_create(const struct profile *profile,
+                                         const struct settings *settings);
+void analysis_destroy(struct analysis_context *context);
+
+/* The result, which lives as long as the context. */
+const void *analysis_get(struct analysis_context *context, const struct analysis *analysis);
+
+#endif

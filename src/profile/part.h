@@ -1,0 +1,73 @@
+/* How a feature adds its own tables to a profile, and how an analysis reads the frames again.
+ *
+ * A file src/profile/part_NAME.c that defines `const struct profile_part part_NAME` is found by
+ * its name. Steps, ranks, nodes, symbols, sites and regions are all known before any part runs. */
+#ifndef SONDE_PROFILE_PART_H
+#define SONDE_PROFILE_PART_H
+
+#include "profile/profile.h"
+
+/* The frame being read. Only streams with ranks of the step are shown, and each frame once. */
+struct scan {
+    const struct profile *profile;
+    uint32_t stream; /* from 0; with a row's own ids, a key for whatever a part defines */
+    uint32_t node;
+    int64_t began, time; /* the interval that the frame covers, on the node's clock */
+    int64_t origin;      /* the step's start on that clock */
+
+    /* False outside the time range: take definitions and levels from such a frame, but no counts.
+     */
+    bool in_range;
+
+    struct stream *ids; /* private */
+};
+
+/* The world rank that a process belongs to, or PEER_NONE if it is not part of the step. */
+int32_t scan_rank(const struct scan *scan, uint32_t process);
+
+/* Profile ids for a stream's own, or INDEX_NONE. Undefined ones are counted among the problems. */
+uint32_t scan_symbol(const struct scan *scan, uint32_t symbol);
+uint32_t scan_site(const struct scan *scan, uint32_t site);
+uint32_t scan_region(const struct scan *scan, uint32_t region);
+
+/* Whether counts made in this frame, in the stream's `region` (or 0), are selected. */
+bool scan_selects(const struct scan *scan, uint32_t region);
+
+/* scan_rank, but PEER_NONE also for what the options leave out. Most rows need only this. */
+int32_t scan_selected_rank(const struct scan *scan, uint32_t process, uint32_t region);
+
+/* Counts a row that makes no sense among the problems. */
+void scan_reject(const struct scan *scan);
+
+/* table_next, which also counts a malformed table among the problems. */
+static inline const void *scan_next(const struct scan *scan, struct table_cursor *cursor)
+{
+    const void *row = table_next(cursor);
+    if (!row && table_damaged(cursor))
+        scan_reject(scan);
+    return row;
+}
+
+typedef void scan_table_fn(void *state, const struct scan *scan, const struct table *table);
+
+/* Only `table` is required. Without `create`, the state is the profile itself. */
+struct profile_part {
+    void *(*create)(struct profile *profile);
+    scan_table_fn *table; /* sees every table: pick yours with table_is */
+    void (*frame_end)(void *state, const struct scan *scan);
+    void (*finish)(void *state);  /* in the order of the parts' names */
+    void (*destroy)(void *state); /* with the profile */
+};
+
+/* What the part's `create` returned. */
+const void *profile_part_state(const struct profile *profile, const struct profile_part *part);
+
+/* Shows `visit` the tables of the very frames that the profile was loaded from. One at a time for
+ * each profile. Fails if some of them can no longer be read. */
+int profile_replay(const struct profile *profile, scan_table_fn *visit, void *state,
+                   struct error *err);
+
+/* Adds to the profile's gaps, for a part that finds something unmeasured. */
+void profile_add_gap(struct profile *profile, const char *what, const char *why);
+
+#endif
