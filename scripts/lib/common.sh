@@ -13,6 +13,11 @@ die() {
     exit 1
 }
 
+usage() {
+    say "$@"
+    exit 2
+}
+
 # caller_path PATH: PATH as the user meant it, from the folder where ./dev was typed.
 caller_path() {
     (cd "$CALLER_DIR" && realpath -m --relative-base="$SONDE_ROOT" -- "$1")
@@ -84,9 +89,4 @@ build_sonde() {
     need_node_modules
     configure build "$@"
     compile build all
-}
-
-# Lets Open MPI 4 and 5 start as root, which is what containers and CI machines are.
-allow_mpi_as_root() {
-    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 }
