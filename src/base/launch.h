@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Given to each mpiexec of a recording, because Hydra may use one port for several launches. */
+#define LAUNCH_ID_VARIABLE "SONDE_LAUNCH"
+
 struct launch {
     uint64_t world; /* the same in all ranks, different for each launch or spawn, and never 0 */
     int32_t rank, ranks; /* `ranks` is 0 where the launcher does not say */
@@ -17,5 +20,11 @@ bool launch_identify(struct launch *launch);
 /* Whether the executable at `path` starts ranks, as mpirun and its daemons do, or is Sonde's own.
  * Such a process is not part of the program. */
 bool launch_is_launcher(const char *path);
+
+/* As getenv, which a program may replace with one that does not work before main, as bash does. */
+const char *launch_variable(const char *name);
+
+/* Copies a value of LD_PRELOAD, or NULL, without the probe. `others` needs as much room. */
+void launch_other_preloads(const char *preloads, char *others);
 
 #endif
