@@ -27,7 +27,7 @@
                                sizeof(__typeof__(*(vec)->items))))
 
 #define VEC_FOR(item, vec)                                                                         \
-    for (__typeof__((vec)->items) item = (vec)->items;                                             \
+    for (__typeof__(&*(vec)->items) item = (vec)->items;                                           \
          (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t size)
