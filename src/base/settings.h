@@ -36,14 +36,24 @@ struct setting {
 /* Every shared setting. */
 extern const struct setting shared_settings[];
 
+/* Whether a shared setting belongs to `command`. */
+bool setting_applies(const struct setting *setting, const char *command);
+
+/* A shared setting's variable, as in "SONDE_LIVE_BYTES". The caller frees it. */
+char *setting_variable(const struct setting *setting);
+
 struct settings;
 
 /* Reads and checks the settings of `command`, whose own `options` may be NULL. `argv` holds only
  * the arguments after the command's name, and must outlive the result. With `stop_at_operand`,
- * the first operand ends the flags, as "--" always does. NULL means wrong usage. */
+ * the first operand ends the flags, as "--" always does. NULL means wrong usage.
+ * Every command has the switch "help"; once it is met, nothing more is read or checked. */
 struct settings *settings_parse(const char *command, const struct setting *options, int argc,
                                 char **argv, bool stop_at_operand, struct error *err);
 void settings_destroy(struct settings *settings);
+
+/* The `index`th thing to warn of, such as a mistyped variable, or NULL after the last. */
+const char *settings_warning_at(const struct settings *settings, size_t index);
 
 /* Whether the user gave a value, by any means. */
 bool settings_given(const struct settings *settings, const char *name);

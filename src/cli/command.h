@@ -22,7 +22,18 @@ struct command {
     int (*run)(const struct settings *settings, struct error *err);
 };
 
-/* Ends with NULL. */
+/* The whole of main() for one command: reads the arguments after its name, answers --help, runs
+ * it, prints its error, and checks that standard output was written. Returns the exit status.
+ * Other executables link to sonde_command for it. */
+int command_main(const struct command *command, int argc, char **argv);
+
+/* Prints "sonde: ..." as one line on standard error, with control characters made harmless. */
+void command_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Flushes standard output. If any of it was lost, says so and turns success into failure. */
+int command_finish(int status);
+
+/* The commands of `sonde` itself. Ends with NULL. */
 extern const struct command *const commands[];
 
 #endif

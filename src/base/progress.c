@@ -1,0 +1,45 @@
+/* The progress of long work. */
+#include "base/progress.h"
+
+#include <stddef.h>
+#include <time.h>
+
+enum {
+    QUIET_MS = 500,
+    PERIOD_MS = 100,
+};
+
+static progress_display *installed;
+
+void progress_on_update(progress_display *display)
+{
+    installed = display;
+}
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+struct progress progress_begin(const char *what, uint64_t total)
+{
+    return (struct progress){.what = what, .total = total, .next_ms = now_ms() + QUIET_MS};
+}
+
+void progress_update(struct progress *progress, uint64_t done)
+{
+    if (!installed || now_ms() < progress->next_ms)
+        return;
+    progress->next_ms = now_ms() + PERIOD_MS;
+    progress->shown = true;
+    installed(progress->what, done, progress->total);
+}
+
+void progress_end(struct progress *progress)
+{
+    if (installed && progress->shown)
+        installed(NULL, 0, 0);
+    progress->shown = false;
+}

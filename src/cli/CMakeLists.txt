@@ -1,0 +1,20 @@
+# Running one `struct command`, shared with the executables in libexec.
+set(dispatch ${CMAKE_CURRENT_SOURCE_DIR}/command.c ${CMAKE_CURRENT_SOURCE_DIR}/help.c)
+add_library(sonde_command STATIC ${dispatch})
+target_link_libraries(sonde_command PUBLIC sonde_base)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${dispatch})
+add_executable(sonde ${sources})
+sonde_place(sonde bin)
+sonde_registry(sonde commands "struct command" cmd_*.c)
+target_link_libraries(sonde PRIVATE sonde_command)
+foreach(library IN ITEMS sonde_report sonde_analysis sonde_profile sonde_record)
+  target_link_libraries(sonde PRIVATE $<TARGET_NAME_IF_EXISTS:${library}>)
+endforeach()
+
+# A subcommand that needs more adds it to the target `sonde` in its own folder's part.cmake.
+file(GLOB parts CONFIGURE_DEPENDS */part.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

@@ -1,0 +1,124 @@
+/* Running one command: its arguments, help, messages and exit status. */
+#include "cli/command.h"
+
+#include "base/memory.h"
+#include "base/progress.h"
+#include "cli/help.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+
+static bool progress_visible;
+
+static void show_progress(const char *what, uint64_t done, uint64_t total)
+{
+    if (what && total)
+        fprintf(stderr, ERASE_LINE "%s: %.0f%%", what, 100.0 * (double)done / (double)total);
+    else if (what)
+        fprintf(stderr, ERASE_LINE "%s: %" PRIu64, what, done);
+    else if (progress_visible)
+        fputs(ERASE_LINE, stderr);
+    progress_visible = what != NULL;
+}
+
+static bool on_foreground_terminal(void)
+{
+    const char *terminal = getenv("TERM");
+    return terminal && strcmp(terminal, "dumb") != 0 && tcgetpgrp(STDERR_FILENO) == getpgrp();
+}
+
+/* A message may quote a file, whose bytes must not steer the terminal. */
+static void disarm(char *text)
+{
+    for (unsigned char *at = (unsigned char *)text; *at; at++) {
+        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+            at[0] = at[1] = '?';
+        else if (*at == '\t')
+            *at = ' ';
+        else if (*at < ' ' || *at == 0x7f)
+            *at = '?';
+    }
+}
+
+void command_say(const char *format, ...)
+{
+    char text[2 * sizeof(struct error)];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    disarm(text);
+    show_progress(NULL, 0, 0);
+    fprintf(stderr, "sonde: %s\n", text);
+}
+
+static void out_of_memory(size_t wanted)
+{
+    command_say("out of memory (asking for %zu more bytes)", wanted);
+    _exit(EXIT_FAILURE);
+}
+
+int command_finish(int status)
+{
+    errno = 0;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    if (status != EXIT_SUCCESS)
+        return status;
+    command_say("cannot write to standard output%s%s", errno ? ": " : "",
+                errno ? strerror(errno) : "");
+    return EXIT_FAILURE;
+}
+
+static int check_operands(const struct command *command, const struct settings *settings,
+                          struct error *err)
+{
+    int count;
+    char **operands = settings_operands(settings, &count);
+    if (count < command->min_operands)
+        return error_set(err, "too few arguments for '%s'", command->name);
+    if (command->max_operands >= 0 && count > command->max_operands)
+        return error_set(err, "unexpected argument \"%s\"", operands[command->max_operands]);
+    return 0;
+}
+
+static int run(const struct command *command, const struct settings *settings, struct error *err)
+{
+    if (settings_switch(settings, "help")) {
+        help_command(stdout, command);
+        return EXIT_SUCCESS;
+    }
+    if (check_operands(command, settings, err) < 0)
+        return EXIT_USAGE;
+    for (size_t i = 0; settings_warning_at(settings, i); i++)
+        command_say("warning: %s", settings_warning_at(settings, i));
+    int status = command->run(settings, err);
+    return status < 0 ? EXIT_FAILURE : status;
+}
+
+int command_main(const struct command *command, int argc, char **argv)
+{
+    memory_on_exhaustion(out_of_memory);
+    if (on_foreground_terminal())
+        progress_on_update(show_progress);
+
+    struct error err = {""};
+    struct settings *settings =
+        settings_parse(command->name, command->options, argc, argv, command->stop_at_operand, &err);
+    int status = settings ? run(command, settings, &err) : EXIT_USAGE;
+    settings_destroy(settings);
+    show_progress(NULL, 0, 0);
+    if (err.text[0])
+        command_say("%s", err.text);
+    if (err.text[0] && status == EXIT_USAGE) {
+        help_usage(stderr, command);
+        fprintf(stderr, "'sonde help %s' gives its options and examples.\n", command->name);
+    }
+    return command_finish(status);
+}

@@ -1,0 +1,142 @@
+/* Help text, made from the tables that the parser uses. */
+#include "cli/help.h"
+
+#include "base/buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PAGE_WIDTH = 80,
+    SUMMARY_COLUMN = 14,
+    OPTION_COLUMN = 28,
+};
+
+/* Prints `label`, then `text` from column `indent`, broken between words. */
+static void print_wrapped(FILE *out, const char *label, int indent, const char *text)
+{
+    int column = fprintf(out, "%s", label);
+    if (column && column + 2 > indent) {
+        fputc('\n', out);
+        column = 0;
+    }
+    while (*text) {
+        int gap = (int)strspn(text, " "), length = (int)strcspn(text + gap, " \n");
+        bool wrapped = column > indent && column + gap + length > PAGE_WIDTH;
+        if (wrapped) {
+            fputc('\n', out);
+            column = 0;
+        }
+        int padding = column < indent ? indent - column : 0;
+        column +=
+            fprintf(out, "%*s%.*s", padding || wrapped ? padding : gap, "", length, text + gap);
+        for (text += gap + length; *text == '\n'; text++) {
+            fputc('\n', out);
+            column = 0;
+        }
+    }
+    if (column)
+        fputc('\n', out);
+}
+
+void help_overview(FILE *out, const struct command *const *list)
+{
+    fputs("Sonde records an unmodified parallel program and says where its time went.\n\n"
+          "Usage: sonde COMMAND [OPTION...]\n\nCommands:\n",
+          out);
+    for (; *list; list++) {
+        char label[PAGE_WIDTH];
+        snprintf(label, sizeof label, "  %s", (*list)->name);
+        print_wrapped(out, label, SUMMARY_COLUMN, (*list)->summary);
+    }
+    fputs("\nTo start:\n"
+          "  sonde run -o melt -- mpirun -n 4 lmp -in in.melt\n"
+          "  sonde report melt\n\n"
+          "'sonde help COMMAND' gives a command's options and examples, and\n"
+          "'sonde --version' the version.\n",
+          out);
+}
+
+void help_usage(FILE *out, const struct command *command)
+{
+    const char *form = command->usage ? command->usage : "", *lead = "Usage:";
+    do {
+        int length = (int)strcspn(form, "\n");
+        fprintf(out, "%6s sonde %s%s%.*s\n", lead, command->name, length ? " " : "", length, form);
+        form += length + (form[length] == '\n');
+        lead = "or:";
+    } while (*form);
+}
+
+static void describe_flag(struct buffer *label, const struct setting *setting)
+{
+    if (setting->letter)
+        buffer_printf(label, "  -%c, --", setting->letter);
+    else
+        buffer_printf(label, "      --");
+    if (setting->type == SETTING_SWITCH)
+        buffer_printf(label, "%s%s", setting->fallback ? "[no-]" : "", setting->name);
+    else
+        buffer_printf(label, "%s %s", setting->name,
+                      setting->argument ? setting->argument : "VALUE");
+}
+
+static void print_option(FILE *out, const struct setting *setting, bool shared)
+{
+    struct buffer label = {0}, text = {0};
+    char *variable = setting_variable(setting);
+    if (setting->secret)
+        buffer_printf(&label, "      %s", variable);
+    else
+        describe_flag(&label, setting);
+    buffer_printf(&text, "%s", setting->help ? setting->help : "");
+    if (setting->fallback)
+        buffer_printf(&text, " (default: %s)", setting->fallback);
+    if (shared && !setting->secret)
+        buffer_printf(&text, " [%s]", variable);
+    print_wrapped(out, buffer_text(&label), OPTION_COLUMN, buffer_text(&text));
+    free(variable);
+    free(label.data);
+    free(text.data);
+}
+
+static void print_options(FILE *out, const struct command *command)
+{
+    bool any_shared = false;
+    fputs("\nOptions:\n", out);
+    for (const struct setting *own = command->options; own && own->name; own++)
+        print_option(out, own, false);
+    for (const struct setting *shared = shared_settings; shared->name; shared++) {
+        if (setting_applies(shared, command->name)) {
+            print_option(out, shared, true);
+            any_shared = true;
+        }
+    }
+    print_wrapped(out, "  -h, --help", OPTION_COLUMN, "Show this help");
+    if (any_shared)
+        print_wrapped(out, "", 0,
+                      "\nAn option with a [VARIABLE] comes from its flag, else from that variable, "
+                      "else from a line NAME = VALUE in $SONDE_CONFIG, "
+                      "~/.config/sonde/sonde.conf or /etc/sonde.conf.");
+}
+
+static void print_examples(FILE *out, const char *examples)
+{
+    fputs("\nExamples:\n", out);
+    for (const char *line = examples; *line; line += *line == '\n') {
+        int length = (int)strcspn(line, "\n");
+        if (length)
+            fprintf(out, "%s  %.*s\n", *line == '#' && line != examples ? "\n" : "", length, line);
+        line += length;
+    }
+}
+
+void help_command(FILE *out, const struct command *command)
+{
+    help_usage(out, command);
+    fputc('\n', out);
+    print_wrapped(out, "", 0, command->description ? command->description : command->summary);
+    print_options(out, command);
+    if (command->examples)
+        print_examples(out, command->examples);
+}

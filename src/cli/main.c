@@ -1,0 +1,62 @@
+/* The `sonde` command: chooses the subcommand. */
+#include "base/suggest.h"
+#include "cli/help.h"
+#include "version.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Says so if there is none. */
+static const struct command *find_command(const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (const struct command *const *command = commands; *command; command++) {
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+        suggestion_consider(&suggestion, (*command)->name);
+    }
+    suggestion_consider(&suggestion, "help");
+    suggestion_consider(&suggestion, "--help");
+    suggestion_consider(&suggestion, "--version");
+
+    struct error err;
+    error_set(&err, "unknown %s \"%s\"", name[0] == '-' ? "option" : "command", name);
+    suggestion_explain(&suggestion, "", &err);
+    command_say("%s", err.text);
+    fputs("'sonde help' lists the commands.\n", stderr);
+    return NULL;
+}
+
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static int show_help(const char *topic)
+{
+    if (!topic || asks_for_help(topic)) {
+        help_overview(stdout, commands);
+        return EXIT_SUCCESS;
+    }
+    const struct command *command = find_command(topic);
+    if (!command)
+        return EXIT_USAGE;
+    help_command(stdout, command);
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        help_overview(stderr, commands);
+        return EXIT_USAGE;
+    }
+    if (asks_for_help(argv[1]))
+        return command_finish(show_help(argv[2]));
+    if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "version") == 0) {
+        puts("sonde " SONDE_VERSION);
+        return command_finish(EXIT_SUCCESS);
+    }
+    const struct command *command = find_command(argv[1]);
+    return command ? command_main(command, argc - 2, argv + 2) : EXIT_USAGE;
+}
