@@ -18,7 +18,6 @@ static int compare_doubles(const void *left, const void *right)
 int main(void)
 {
     double costs[BLOCKS];
-    volatile uint64_t total = 0;
     for (int block = 0; block < BLOCKS; block++) {
         uint64_t began = ticks_monotonic();
         for (int pair = 0; pair < PAIRS; pair++) {
