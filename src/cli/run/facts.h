@@ -1,0 +1,20 @@
+/* The facts of a launch, which `sonde run` sends to its node's agent. */
+#ifndef SONDE_CLI_RUN_FACTS_H
+#define SONDE_CLI_RUN_FACTS_H
+
+#include "base/settings.h"
+
+/* The scheduler's id of the job that this process is in, or NULL. */
+const char *facts_job_id(void);
+
+/* Nanoseconds since the epoch. */
+int64_t facts_now(void);
+
+/* Nothing is sent for a NULL value. A failure shows in the agent's next answer, or its absence. */
+void facts_send(int agent, const char *key, const char *value);
+void facts_send_number(int agent, const char *key, int64_t value);
+
+/* The command, user, scheduler job and settings. Secret settings are left out of all of them. */
+void facts_send_launch(int agent, char **command, const struct settings *settings);
+
+#endif
