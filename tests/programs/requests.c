@@ -1,0 +1,242 @@
+/* Every way in which a request can end, and errors. Rank 0 sends to rank 1. */
+#include "modes.h"
+
+enum { ROOM = 100, SLOTS = 4 };
+
+static char out[ROOM], in[SLOTS][ROOM];
+
+/* Each of these makes one wait or test call. `statuses` is NULL to ignore them. */
+typedef void completer(MPI_Request *requests, MPI_Status *statuses);
+
+static MPI_Status *one(MPI_Status *statuses)
+{
+    return statuses ? statuses : MPI_STATUS_IGNORE;
+}
+
+static MPI_Status *all(MPI_Status *statuses)
+{
+    return statuses ? statuses : MPI_STATUSES_IGNORE;
+}
+
+static int active(const MPI_Request *requests)
+{
+    int count = 0;
+    for (int i = 0; i < SLOTS; i++)
+        count += requests[i] != MPI_REQUEST_NULL;
+    return count;
+}
+
+static MPI_Request *first_active(MPI_Request *requests)
+{
+    while (*requests == MPI_REQUEST_NULL)
+        requests++;
+    return requests;
+}
+
+static void by_wait(MPI_Request *requests, MPI_Status *statuses)
+{
+    MPI_Wait(first_active(requests), one(statuses));
+}
+
+static void by_test(MPI_Request *requests, MPI_Status *statuses)
+{
+    int done;
+    MPI_Test(first_active(requests), &done, one(statuses));
+}
+
+static void by_waitall(MPI_Request *requests, MPI_Status *statuses)
+{
+    MPI_Waitall(SLOTS, requests, all(statuses));
+}
+
+static void by_testall(MPI_Request *requests, MPI_Status *statuses)
+{
+    int done;
+    MPI_Testall(SLOTS, requests, &done, all(statuses));
+}
+
+static void by_waitany(MPI_Request *requests, MPI_Status *statuses)
+{
+    int which;
+    MPI_Waitany(SLOTS, requests, &which, one(statuses));
+}
+
+static void by_testany(MPI_Request *requests, MPI_Status *statuses)
+{
+    int which, done;
+    MPI_Testany(SLOTS, requests, &which, &done, one(statuses));
+}
+
+static void by_waitsome(MPI_Request *requests, MPI_Status *statuses)
+{
+    int count, which[SLOTS];
+    MPI_Waitsome(SLOTS, requests, &count, which, all(statuses));
+}
+
+static void by_testsome(MPI_Request *requests, MPI_Status *statuses)
+{
+    int count, which[SLOTS];
+    MPI_Testsome(SLOTS, requests, &count, which, all(statuses));
+}
+
+/* Looking at a finished request leaves it for the wait, and must not count it twice. */
+static void by_looking_first(MPI_Request *requests, MPI_Status *statuses)
+{
+    int done;
+    MPI_Request_get_status(*first_active(requests), &done, one(statuses));
+    if (done)
+        by_wait(requests, statuses);
+}
+
+/* Three messages of 1, 2 and 4 bytes, sent last first. Slot 0 stays null, so that a status's
+ * position differs from its request's. */
+static void complete_three(completer *complete, MPI_Status *statuses)
+{
+    MPI_Request requests[SLOTS] = {MPI_REQUEST_NULL};
+
+    if (rank == 0) {
+        for (int tag = SLOTS - 1; tag > 0; tag--)
+            MPI_Send(out, 1 << (tag - 1), MPI_BYTE, 1, tag, WORLD);
+        return;
+    }
+    for (int tag = 1; tag < SLOTS; tag++)
+        MPI_Irecv(in[tag], ROOM, MPI_BYTE, MPI_ANY_SOURCE, tag, WORLD, &requests[tag]);
+    while (active(requests))
+        complete(requests, statuses);
+}
+
+static void completions(void)
+{
+    static completer *const completers[] = {by_wait,     by_test,     by_waitall,
+                                            by_testall,  by_waitany,  by_testany,
+                                            by_waitsome, by_testsome, by_looking_first};
+    MPI_Status statuses[SLOTS];
+
+    for (int i = 0; i < LENGTH(completers); i++) {
+        complete_three(completers[i], statuses);
+        complete_three(completers[i], NULL);
+    }
+}
+
+/* Two receives are cancelled; a third, which may reuse their handle, gets 9 bytes from a send
+ * whose request is freed at once. */
+static void cancelled(void)
+{
+    MPI_Request request;
+    MPI_Status status;
+    int was_cancelled;
+
+    if (rank == 0) {
+        MPI_Isend(out, 9, MPI_BYTE, 1, 0, WORLD, &request);
+        MPI_Request_free(&request);
+    } else {
+        MPI_Irecv(in[0], ROOM, MPI_BYTE, 0, 1, WORLD, &request);
+        MPI_Cancel(&request);
+        MPI_Wait(&request, &status);
+        MPI_Test_cancelled(&status, &was_cancelled);
+        CHECK(was_cancelled);
+
+        MPI_Irecv(in[0], ROOM, MPI_BYTE, MPI_ANY_SOURCE, 1, WORLD, &request);
+        MPI_Cancel(&request);
+        MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
+
+        MPI_Irecv(in[0], ROOM, MPI_BYTE, 0, 0, WORLD, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    MPI_Barrier(WORLD);
+}
+
+/* More requests at once than any small fixed table would hold. */
+static void many(void)
+{
+    enum { MANY = 5000 };
+    static MPI_Request requests[MANY];
+    static int rooms[MANY][2];
+
+    for (int i = 0; i < MANY && rank == 1; i++)
+        MPI_Irecv(rooms[i], 2, MPI_INT, 0, 0, WORLD, &requests[i]);
+    MPI_Barrier(WORLD);
+    for (int i = 0; i < MANY && rank == 0; i++)
+        MPI_Isend(rooms[i], 1, MPI_INT, 1, 0, WORLD, &requests[i]);
+    MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE);
+}
+
+static void show_error(const char *what, int code)
+{
+    int class;
+    MPI_Error_class(code, &class);
+    CHECK(class != MPI_SUCCESS);
+    printf("rank %d: %s gives class %d\n", rank, what, class);
+}
+
+static int handler_calls;
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature */
+static void count_error(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm, (void)code;
+    handler_calls++;
+}
+
+static void invalid_calls(void)
+{
+    MPI_Request request;
+
+    show_error("a bad rank", MPI_Send(out, 1, MPI_BYTE, 1 << 20, 0, WORLD));
+    show_error("a bad count", MPI_Send(out, -1, MPI_BYTE, 0, 0, WORLD));
+    show_error("a bad type", MPI_Send(out, 1, MPI_DATATYPE_NULL, 0, 0, WORLD));
+    show_error("a bad communicator", MPI_Send(out, 1, MPI_BYTE, 0, 0, MPI_COMM_NULL));
+    show_error("a bad tag", MPI_Isend(out, 1, MPI_BYTE, 0, -7, WORLD, &request));
+    show_error("no request", MPI_Irecv(in[0], 1, MPI_BYTE, 0, -7, WORLD, &request));
+    show_error("a bad source", MPI_Recv(in[0], 1, MPI_BYTE, 1 << 20, 0, WORLD, MPI_STATUS_IGNORE));
+    show_error("a bad root", MPI_Bcast(out, 1, MPI_BYTE, 1 << 20, WORLD));
+    show_error("a bad operation", MPI_Allreduce(out, in[0], 1, MPI_INT, MPI_OP_NULL, WORLD));
+    show_error("a barrier on nothing", MPI_Barrier(MPI_COMM_NULL));
+    show_error("no requests", MPI_Waitall(2, NULL, MPI_STATUSES_IGNORE));
+    show_error("a wait for nothing", MPI_Wait(NULL, MPI_STATUS_IGNORE));
+    show_error("freeing nothing", MPI_Request_free(NULL));
+}
+
+static void truncations(void)
+{
+    MPI_Request request;
+    MPI_Status status;
+
+    if (rank == 0) {
+        for (int i = 0; i < 3; i++)
+            MPI_Send(out, 20, MPI_BYTE, 1, 0, WORLD);
+        return;
+    }
+    show_error("truncation", MPI_Recv(in[0], 5, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    MPI_Irecv(in[0], 5, MPI_BYTE, 0, 0, WORLD, &request);
+    show_error("truncation in a wait", MPI_Waitall(1, &request, &status));
+    show_error("its status", status.MPI_ERROR);
+    MPI_Irecv(in[0], 5, MPI_BYTE, 0, 0, WORLD, &request);
+    show_error("truncation with no status", MPI_Waitall(1, &request, MPI_STATUSES_IGNORE));
+}
+
+static void errors(void)
+{
+    MPI_Errhandler counting;
+
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    invalid_calls();
+    truncations();
+
+    /* A tool that queried the bad handles itself would set the handler off more often. */
+    MPI_Comm_create_errhandler(count_error, &counting);
+    MPI_Comm_set_errhandler(WORLD, counting);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, counting);
+    invalid_calls();
+    printf("rank %d: the handler ran %d times\n", rank, handler_calls);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct mode modes[] = {
+        {"completions", completions}, {"cancelled", cancelled}, {"many", many}, {"errors", errors},
+        {0},
+    };
+    return run_modes(argc, argv, modes);
+}
