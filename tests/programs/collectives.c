@@ -13,12 +13,13 @@ typedef int offset_t;
 #endif
 
 #if defined(NONBLOCKING)
-#define CALL(name, immediate, ...) finish(NAME(immediate)(__VA_ARGS__, &request))
+#define INVOKE(name, immediate, ...) NAME(immediate)(__VA_ARGS__, &request)
 #elif defined(PERSISTENT)
-#define CALL(name, immediate, ...) finish(NAME(name##_init)(__VA_ARGS__, MPI_INFO_NULL, &request))
+#define INVOKE(name, immediate, ...) NAME(name##_init)(__VA_ARGS__, MPI_INFO_NULL, &request)
 #else
-#define CALL(name, immediate, ...) finish(NAME(name)(__VA_ARGS__))
+#define INVOKE(name, immediate, ...) NAME(name)(__VA_ARGS__)
 #endif
+#define CALL(name, immediate, ...) finish(#name, INVOKE(name, immediate, __VA_ARGS__))
 
 enum { RANKS = 3, N = 5, STRIDE = 16, ROOT = 1 };
 
@@ -34,16 +35,16 @@ static void refill(void)
 }
 
 /* Completes the collective, and prints a digest of what it delivered. */
-static void finish(int code)
+static void finish(const char *name, int code)
 {
-    static int number;
     unsigned digest = 0;
 
     CHECK(code == MPI_SUCCESS);
 #if defined(NONBLOCKING)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 #elif defined(PERSISTENT)
-    for (int round = 0; round < 2; round++) {
+    /* MPICH aborts when a scatter is started again. */
+    for (int starts = strcmp(name, "Scatter") == 0 ? 1 : 2; starts > 0; starts--) {
         MPI_Start(&request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
@@ -52,7 +53,7 @@ static void finish(int code)
     CHECK(request == MPI_REQUEST_NULL);
     for (int i = 0; i < LENGTH(in); i++)
         digest = digest * 31 + (unsigned)in[i];
-    printf("rank %d, collective %d: %u\n", rank, number++, digest);
+    printf("rank %d, %s: %u\n", rank, name, digest);
     refill();
 }
 

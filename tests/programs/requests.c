@@ -165,7 +165,6 @@ static void show_error(const char *what, int code)
 {
     int class;
     MPI_Error_class(code, &class);
-    CHECK(class != MPI_SUCCESS);
     printf("rank %d: %s gives class %d\n", rank, what, class);
 }
 

@@ -3,8 +3,10 @@
 import os
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
+from .process import run
 from .programs import compile_program
 
 # Outside their own environment, conda's wrappers look in vain for conda's compilers.
@@ -18,8 +20,9 @@ COMPILER_ENVIRONMENT = {
 class Mpi:
     """One library. `features` is what a test may ask for with the `mpi_with` marker.
 
-    "openmpi" or "mpich" names the family; "debian" its origin. "fortran" and "mpi4py" are bindings,
-    "mpi4" is MPI 4.0's calls (large counts, partitions, sessions), and "abi" the MPI-5 ABI.
+    "openmpi" or "mpich" names the family; "debian" its origin. The bindings are "mpif.h",
+    "fortran" (the modules too) and "mpi4py". "mpi4" is MPI 4.0's calls (large counts, partitions,
+    sessions), and "abi" the MPI-5 ABI.
     """
 
     name: str
@@ -57,6 +60,8 @@ class Mpi:
         abi = ["-mpi-abi"] if self.has("abi") else []
         compilers = {"c": [self.tool("mpicc"), *abi], "c++": [self.tool("mpicxx"), *abi],
                      "fortran": [self.tool("mpifort")]}
+        if not self.has("debian") and "-c" not in flags:
+            flags = (*flags, f"-Wl,-rpath,{self.prefix / 'lib'}")
         return compile_program(source, *flags, compilers=compilers, env=COMPILER_ENVIRONMENT)
 
     def job(self, source, *arguments, ranks=2):
@@ -64,14 +69,24 @@ class Mpi:
         return self.launch(ranks, self.compile(source), *arguments)
 
 
-OPENMPI = Mpi("openmpi", frozenset({"openmpi", "debian", "fortran", "mpi4py"}), suffix=".openmpi")
-MPICH = Mpi("mpich", frozenset({"mpich", "debian", "fortran", "mpi4"}), suffix=".mpich")
+_DEBIAN = frozenset({"debian", "mpif.h", "fortran"})
+OPENMPI = Mpi("openmpi", _DEBIAN | {"openmpi", "mpi4py"}, suffix=".openmpi")
+MPICH = Mpi("mpich", _DEBIAN | {"mpich", "mpi4"}, suffix=".mpich")
 DEBIAN_MPIS = [OPENMPI, MPICH]
+
+
+def _modules_load(prefix):
+    """A Fortran module file suits only some versions of gfortran."""
+    command = ["gfortran", "-fsyntax-only", "-ffree-form", "-x", "f95",
+               f"-I{prefix}/include", f"-I{prefix}/lib", "-"]
+    return run(command, stdin="use mpi_f08\nend\n").status == 0
 
 
 def _libraries_in(prefix):
     header = (prefix / "include" / "mpi.h").read_text()
-    features = {"openmpi" if "OPEN_MPI" in header else "mpich", "fortran"}
+    features = {"openmpi" if "OPEN_MPI" in header else "mpich", "mpif.h"}
+    if _modules_load(prefix):
+        features.add("fortran")
     if int(re.search(r"#define\s+MPI_VERSION\s+(\d+)", header)[1]) >= 4:
         features.add("mpi4")
     if any(prefix.glob("lib/python3*/site-packages/mpi4py")):
@@ -80,9 +95,10 @@ def _libraries_in(prefix):
     yield native
     if (prefix / "lib" / "libmpi_abi.so").exists():
         yield replace(native, name=f"{prefix.name}-abi",
-                      features=native.features - {"fortran", "mpi4py"} | {"abi"})
+                      features=native.features - {"mpif.h", "fortran", "mpi4py"} | {"abi"})
 
 
+@cache
 def available_mpis():
     prefixes = filter(None, os.environ.get("SONDE_INTERNAL_TEST_MPIS", "").split(":"))
     return DEBIAN_MPIS + [mpi for prefix in prefixes for mpi in _libraries_in(Path(prefix))]
