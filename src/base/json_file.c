@@ -1,0 +1,63 @@
+/* Loading a user's JSON. */
+#include "base/json_file.h"
+
+#include "base/limits.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The line on which nesting passes the limit, or 0. */
+static size_t too_deep_at(const char *text, size_t length)
+{
+    size_t line = 1;
+    long depth = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < length; i++) {
+        char c = text[i];
+        line += c == '\n';
+        if (c == '"')
+            quoted = !quoted;
+        else if (quoted)
+            i += c == '\\';
+        else
+            depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+        if (depth > LIMIT_JSON_DEPTH)
+            return line;
+        if (depth < 0)
+            break;
+    }
+    return 0;
+}
+
+json_t *json_file_read(struct line_reader *lines, struct error *err)
+{
+    const char *name = line_reader_name(lines);
+    size_t length;
+    const char *text = line_reader_peek(lines, LIMIT_JSON_BYTES + 1, &length, err);
+    if (!text)
+        return NULL;
+    if (length > LIMIT_JSON_BYTES) {
+        error_set(err, "%s: the JSON is larger than the limit of %d MiB", name,
+                  LIMIT_JSON_BYTES >> 20);
+        return NULL;
+    }
+    size_t line = too_deep_at(text, length);
+    if (line) {
+        error_set(err, "%s:%zu: the JSON is nested deeper than the limit of %d", name, line,
+                  LIMIT_JSON_DEPTH);
+        return NULL;
+    }
+    json_error_t problem;
+    json_t *document = json_loadb(text, length, JSON_REJECT_DUPLICATES, &problem);
+    if (!document)
+        error_set(err, "%s:%d: not valid JSON: %s", name, problem.line, problem.text);
+    return document;
+}
+
+json_t *json_file_load(const char *path, struct error *err)
+{
+    struct line_reader *lines = line_reader_open(path, err);
+    json_t *document = lines ? json_file_read(lines, err) : NULL;
+    line_reader_close(lines);
+    return document;
+}
