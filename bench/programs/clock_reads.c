@@ -9,6 +9,8 @@ enum {
     PAIRS = 2000
 };
 
+static volatile uint64_t total;
+
 static int compare_doubles(const void *left, const void *right)
 {
     double a = *(const double *)left, b = *(const double *)right;

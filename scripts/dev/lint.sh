@@ -26,7 +26,7 @@ else
     need_node_modules
     check compiler lint_compiler "$database"
     check layers "$PYTHON" scripts/lint/layers.py src
-    check aarch64 lint_aarch64 "$database"
+    check aarch64 lint_aarch64 build/aarch64
 fi
 check clang-format lint_format
 check shellcheck lint_shell
