@@ -1,0 +1,29 @@
+/* Reads files of /proc and /sys below a replaceable root. */
+#ifndef SONDE_AGENT_PROCFS_H
+#define SONDE_AGENT_PROCFS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Reads the start of the file at `root`/`format` as a string. False, with errno, if it cannot. */
+bool procfs_read(char *text, size_t size, const char *root, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* What follows `key`, such as "VmRSS:", and any blanks, on the line that starts with it; or NULL. */
+const char *procfs_field(const char *text, const char *key);
+
+/* That field's number, in bytes if it is given in kB; or -1. */
+int64_t procfs_number(const char *text, const char *key);
+
+struct proc_stat {
+    bool dead; /* a zombie with no thread left */
+    int parent;
+    int32_t threads;
+    int64_t user_ns, system_ns; /* of all its threads, those that have ended too */
+    uint64_t start_stamp;       /* differs between two processes with one pid */
+};
+
+bool procfs_stat(const char *root, int pid, struct proc_stat *stat);
+
+#endif

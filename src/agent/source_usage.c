@@ -1,0 +1,175 @@
+/* Each process's use of CPUs and memory, and its binding, from /proc. */
+#include "agent/procfs.h"
+#include "agent/source.h"
+#include "base/memory.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    STATUS_BYTES = 16384
+};
+
+/* The kernel keeps these for each thread only, and forgets them when it ends. */
+struct thread_use {
+    int tid;
+    int64_t running_ns, run_queue_ns, switches;
+};
+
+typedef VEC(struct thread_use) thread_list;
+
+struct usage {
+    struct process *process;
+    uint64_t start_stamp;
+    int64_t user_ns, system_ns;
+    thread_list threads; /* by tid */
+};
+
+static int64_t rise(int64_t *shadow, int64_t value)
+{
+    if (value <= *shadow)
+        return 0;
+    int64_t increase = value - *shadow;
+    *shadow = value;
+    return increase;
+}
+
+/* Adds to a total that starts as -1, "not measured". */
+static void add_rise(int64_t *total, int64_t *shadow, int64_t value)
+{
+    if (value >= 0)
+        *total = (*total < 0 ? 0 : *total) + rise(shadow, value);
+}
+
+static bool read_status(struct process *process, char *status)
+{
+    if (!procfs_read(status, STATUS_BYTES, process->recording->root, "proc/%d/status",
+                     process->row.pid))
+        return false;
+    const char *list = procfs_field(status, "Cpus_allowed_list:");
+    if (list) {
+        char *cpus = xstrndup(list, strspn(list, "0123456789,-"));
+        process_set_cpus(process, cpus);
+        free(cpus);
+    }
+    return true;
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+    return COMPARE(((const struct thread_use *)a)->tid, ((const struct thread_use *)b)->tid);
+}
+
+static struct thread_use sample_thread(const struct usage *usage, int tid, const char *main_status,
+                                       struct usage_row *row)
+{
+    struct thread_use use = {.tid = tid};
+    const struct thread_use *known = NULL;
+    if (usage->threads.count > 0)
+        known =
+            bsearch(&use, usage->threads.items, usage->threads.count, sizeof use, compare_threads);
+    if (known)
+        use = *known;
+
+    const char *root = usage->process->recording->root;
+    int pid = usage->process->row.pid;
+    char text[STATUS_BYTES];
+    if (procfs_read(text, sizeof text, root, "proc/%d/task/%d/schedstat", pid, tid)) {
+        char *rest;
+        int64_t running_ns = strtoll(text, &rest, 10);
+        /* All zeros is what a kernel that keeps no such figures gives. */
+        if (running_ns > 0) {
+            add_rise(&row->run_queue_ns, &use.run_queue_ns, strtoll(rest, NULL, 10));
+            if (rise(&use.running_ns, running_ns) == 0 && tid != pid)
+                return use; /* it has slept since the last sample */
+        }
+    }
+    if (tid != pid)
+        procfs_read(text, sizeof text, root, "proc/%d/task/%d/status", pid, tid);
+    add_rise(&row->involuntary_switches, &use.switches,
+             procfs_number(tid == pid ? main_status : text, "nonvoluntary_ctxt_switches:"));
+    return use;
+}
+
+static void sample_threads(struct usage *usage, const char *status, struct usage_row *row)
+{
+    int pid = usage->process->row.pid;
+    thread_list seen = {0};
+    VEC_PUSH(&seen, sample_thread(usage, pid, status, row));
+    if (row->threads > 1) {
+        char *path = xformat("%s/proc/%d/task", usage->process->recording->root, pid);
+        DIR *folder = opendir(path);
+        free(path);
+        for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+            int tid = (int)strtol(entry->d_name, NULL, 10);
+            if (tid > 0 && tid != pid)
+                VEC_PUSH(&seen, sample_thread(usage, tid, status, row));
+        }
+        if (folder)
+            closedir(folder);
+    }
+    vec_sort(seen.items, seen.count, sizeof *seen.items, compare_threads);
+    free(usage->threads.items);
+    usage->threads = seen;
+}
+
+static void *attach(void *state, struct process *process, void *before)
+{
+    (void)state;
+    if (process->row.pid <= 0) {
+        process_gap(process, "usage", "the process is in another PID namespace than its agent");
+        return NULL;
+    }
+    struct usage *usage = xcalloc(1, sizeof *usage);
+    struct usage *earlier = before;
+    if (earlier) {
+        /* The kernel's counts run on through exec. */
+        *usage = *earlier;
+        earlier->threads = (thread_list){0};
+    }
+    usage->process = process;
+    char status[STATUS_BYTES];
+    if (!process->row.ended)
+        read_status(process, status);
+    return usage;
+}
+
+static void drain(void *own)
+{
+    struct usage *usage = own;
+    struct process *process = usage->process;
+    struct proc_stat stat;
+    if (process->replaced || !procfs_stat(process->recording->root, process->row.pid, &stat))
+        return;
+    /* Once it has ended, anything alive under its pid is somebody else. */
+    if ((process->row.ended && !stat.dead) ||
+        (usage->start_stamp && usage->start_stamp != stat.start_stamp))
+        return;
+    usage->start_stamp = stat.start_stamp;
+
+    char status[STATUS_BYTES];
+    read_status(process, status);
+    struct usage_row row = {
+        .process = process->row.process,
+        .user_ns = rise(&usage->user_ns, stat.user_ns),
+        .system_ns = rise(&usage->system_ns, stat.system_ns),
+        .run_queue_ns = -1,
+        .involuntary_switches = -1,
+        .resident_bytes = procfs_number(status, "VmRSS:"),
+        .virtual_bytes = procfs_number(status, "VmSize:"),
+        .peak_resident_bytes = procfs_number(status, "VmHWM:"),
+        .threads = stat.dead ? -1 : stat.threads,
+    };
+    sample_threads(usage, status, &row);
+    recording_add(process->recording, &usage_table, &row);
+}
+
+static void ended(void *own)
+{
+    struct usage *usage = own;
+    free(usage->threads.items);
+    free(usage);
+}
+
+const struct source source_usage = {.attach = attach, .drain = drain, .ended = ended};
