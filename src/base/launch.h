@@ -7,7 +7,11 @@
 #include <stdint.h>
 
 /* Given to each mpiexec of a recording, because Hydra may use one port for several launches. */
-#define LAUNCH_ID_VARIABLE "SONDE_LAUNCH"
+#define LAUNCH_ID_VARIABLE "SONDE_INTERNAL_LAUNCH"
+
+/* What the probe's path cannot hold. The loader splits LD_PRELOAD at blanks and colons, with no way
+ * to quote them, and launchers pass it through their own lists and through remote shells. */
+#define LAUNCH_UNSAFE_IN_PATH " \t\n:;,$\"'`\\()[]{}<>&|*?!#"
 
 struct launch {
     uint64_t world; /* the same in all ranks, different for each launch or spawn, and never 0 */

@@ -13,11 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The loader splits at blanks and colons and expands $LIB, and has no way to quote them.
- * Launchers split their lists of variables at the others. */
 static bool is_loadable(const char *path)
 {
-    return path[0] == '/' && !strpbrk(path, " :$;,");
+    return path[0] == '/' && !strpbrk(path, LAUNCH_UNSAFE_IN_PATH);
 }
 
 /* A library is loaded from here, so nobody else may be able to write to it. */
