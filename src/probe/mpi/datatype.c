@@ -1,0 +1,19 @@
+/* The sizes of datatypes. */
+#include "probe/mpi/datatype.h"
+
+uint64_t datatype_epoch = 1;
+
+uint64_t datatype_learn(struct handle_note *note, word type)
+{
+    uint64_t epoch = __atomic_load_n(&datatype_epoch, __ATOMIC_ACQUIRE);
+    int64_t size = 0;
+    if (library.Type_size_x(type, &size) != 0 || size < 0)
+        return 0;
+    *note = (struct handle_note){.handle = type, .epoch = epoch, .size = (uint64_t)size};
+    return note->size;
+}
+
+void datatype_freeing(void)
+{
+    __atomic_fetch_add(&datatype_epoch, 1, __ATOMIC_RELEASE);
+}

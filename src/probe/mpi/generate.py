@@ -1,0 +1,208 @@
+"""Turns the table in calls.txt into the probe's MPI wrappers: generate.py TABLE SOURCE HEADER."""
+import re
+import sys
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Dict, Iterator, List
+
+INT_PARAMETERS = {"dest", "source", "root", "target", "length", "partitions"}
+ARRAY_SUFFIXES = ("counts", "displs")
+HEADERS = ["collective", "file", "narrow", "payload", "point", "request", "rma", "startup"]
+
+# These get a body for each of their two names, which saves a call and the shuffling of arguments.
+HOT = {"Send", "Recv", "Isend", "Irecv", "Sendrecv", "Wait", "Waitall", "Test", "Allreduce"}
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    parameters: List[str]
+    family: str
+    phases: Dict[str, List[str]] = field(default_factory=dict)
+    large: bool = False
+    sibling: str = ""  # called where the library lacks this one
+
+    @property
+    def persistent(self) -> bool:
+        return "request" in self.parameters and self.name.removesuffix("_c").endswith("_init")
+
+
+def is_count(parameter: str) -> bool:
+    """Whether it is an int that the large-count form widens."""
+    return parameter.endswith("count") and parameter != "partition_count"
+
+
+def forms(base: Function, marks: List[str]) -> Iterator[Function]:
+    found = [base]
+    if "+i" in marks:
+        found.append(replace(base, name="I" + base.name.lower(), family="OTHER_COLLECTIVE",
+                             parameters=base.parameters + ["request"]))
+    if "+init" in marks:
+        found.append(replace(base, name=base.name + "_init", family="OTHER_COLLECTIVE",
+                             parameters=base.parameters + ["info", "request"]))
+    for function in found:
+        yield function
+        if "+c" in marks:
+            yield replace(function, name=function.name + "_c", large=True, sibling=function.name)
+
+
+def read_table(path: Path) -> List[Function]:
+    functions: List[Function] = []
+    family = ""
+    phases: Dict[str, List[str]] = {}
+    for line in path.read_text().splitlines():
+        if not line or line.startswith("#"):
+            continue
+        if line.startswith("["):
+            family, phases = line.strip("[]"), {}
+        elif re.match(r"[a-z]+:", line):
+            phase, code = line.split(":", 1)
+            phases.setdefault(phase, []).extend(part.strip() for part in code.split(";"))
+        else:
+            name, *words = line.split()
+            marks = [word for word in words if word.startswith("+")]
+            sibling = "".join(mark[len("+else="):] for mark in marks if mark.startswith("+else="))
+            parameters = [word for word in words if word not in marks]
+            functions.extend(forms(Function(name, parameters, family, phases, False, sibling), marks))
+    return functions
+
+
+def blocks(function: Function, side: str) -> str:
+    large = str(function.large).lower()
+    if side + "types" in function.parameters:
+        return f"blocks_typed({side}counts, {side}types, {large})"
+    if side + "counts" in function.parameters:
+        return f"blocks_counted({side}counts, {side}type, {large})"
+    return f"blocks_alike({side}count, {side}type)"
+
+
+def decode(function: Function, code: str) -> str:
+    """Gives the parameters in a line of the table their types."""
+    code = code.replace("SEND_BLOCKS", blocks(function, "send"))
+    code = code.replace("RECV_BLOCKS", blocks(function, "recv"))
+    code = code.replace("PERSISTENT", str(function.persistent).lower())
+
+    def typed(match: "re.Match[str]") -> str:
+        name = match[1]
+        if name not in function.parameters:
+            return "0" if match[2] else name
+        if name in INT_PARAMETERS or (is_count(name) and not function.large):
+            return f"(int){name}"
+        return f"(int64_t){name}" if name.endswith("count") else name
+
+    return re.sub(r"\b(\w+)(\??)", typed, code)
+
+
+def statements(function: Function, phase: str) -> str:
+    lines = list(function.phases.get(phase, []))
+    if "payload" in function.phases:
+        synchronous = function.family != "OTHER_COLLECTIVE"
+        ending = "done" if synchronous else "prepared" if function.persistent else "counted"
+        payload = "".join(line + "; " for line in function.phases["payload"] if line)
+        lines += {
+            "before": ["comm_before(&call, comm)"],
+            "arrive": ["collective_arrive(&call, comm)"] if synchronous else [],
+            "after": [f"if (collective_after(&call, comm)) {{ {payload}collective_{ending}(&call); }}"],
+        }.get(phase, [])
+    if phase == "after" and "request" in function.parameters:
+        lines.append(f"request_made{'_persistent' if function.persistent else ''}(&call, request)")
+    return " ".join(decode(function, line) + ";" for line in lines)
+
+
+def declare(parameters: List[str]) -> List[str]:
+    return [f"word {parameter}" for parameter in parameters]
+
+
+def invoke(target: str, arguments: List[str]) -> str:
+    types = ", ".join("word" for _ in arguments) or "void"
+    return f"((int (*)({types})){target})({', '.join(arguments)})"
+
+
+def body(function: Function) -> str:
+    forward = invoke("next", function.parameters)
+    if function.family == "UNCOUNTED":
+        return f"    (void)from; (void)frame;\n    return {forward};"
+    return f"""    struct call call;
+    if (!call_enter(&call, FUNCTION_{function.name}, from, frame))
+        return {forward};
+    {statements(function, "before")}
+    call_begin(&call);
+    {statements(function, "arrive")}
+    int outcome = {forward};
+    call_end(&call);
+    if (LIKELY(outcome == 0)) {{ {statements(function, "after")} }}
+    else {{ {statements(function, "failed")} }}
+    call_leave(&call);
+    if (outcome == 0) {{ {statements(function, "last")} }}
+    return outcome;"""
+
+
+def wrapper(function: Function) -> str:
+    name, parameters = function.name, function.parameters
+    shared = ", ".join(declare(parameters) + ["void *next", "const void *from", "const void *frame"])
+    linkage = "PROBE_INLINE" if name in HOT else "__attribute__((noinline)) static"
+    text = f"""{linkage} int wrap_{name}({shared})
+{{
+    {statements(function, "always")}
+{body(function)}
+}}
+"""
+    for prefix in ("MPI", "PMPI"):
+        signature = f"int {prefix}_{name}({', '.join(declare(parameters)) or 'void'})"
+        arguments = parameters + [f"call_next(FUNCTION_{name}, ENTRY_{prefix})",
+                                  "__builtin_return_address(0)", "__builtin_frame_address(0)"]
+        text += f"PROBE_EXPORT {signature};\n{signature}\n{{\n"
+        text += f"    return wrap_{name}({', '.join(arguments)});\n}}\n"
+    return text
+
+
+def fallback(function: Function, sibling: Function) -> str:
+    known = {name: name if name in function.parameters else "0"
+             for name in ("comm", "sendbuf", "root", "request")}
+    lengths = dict(zip(("send", "recv"), "".join(function.phases.get("lengths", [])).split()))
+    lines = [f"(void){name};" for name in function.parameters if name not in sibling.parameters]
+    for name in function.parameters if function.large else []:
+        if is_count(name):
+            lines.append(f"{name} = narrow_count(&narrowing, {name});")
+        elif name.endswith(ARRAY_SUFFIXES):
+            lines.append(f"{name} = narrow_array(&narrowing, {name}, LENGTH_{lengths[name[:4]]});")
+    forward = invoke(f"call_next(FUNCTION_{sibling.name}, ENTRY_MPI)", sibling.parameters)
+    return f"""static int fallback_{function.name}({", ".join(declare(function.parameters))})
+{{
+    struct narrowing narrowing = {{{known["comm"]}, {known["sendbuf"]}, (int){known["root"]}, 0, NULL}};
+    {" ".join(lines)}
+    int outcome = narrowing.error ? narrowing.error : {forward};
+    return narrow_finish(&narrowing, outcome, {known["request"]});
+}}
+"""
+
+
+def source(functions: List[Function]) -> str:
+    by_name = {function.name: function for function in functions}
+    parts = ["/* Generated from probe/mpi/calls.txt. */"]
+    parts += [f'#include "probe/mpi/{header}.h"' for header in HEADERS]
+    parts += [wrapper(function) for function in functions]
+    parts += [fallback(each, by_name[each.sibling]) for each in functions if each.sibling]
+    parts.append("const struct function functions[FUNCTION_COUNT] = {")
+    for function in functions:
+        family = "OTHER" if function.family == "UNCOUNTED" else function.family
+        stand_in = f"(void *)fallback_{function.name}" if function.sibling else "NULL"
+        parts.append(f'    {{"MPI_{function.name}", FAMILY_{family}, {stand_in}}},')
+    return "\n".join(parts) + "\n};\n"
+
+
+def header(functions: List[Function]) -> str:
+    ids = "".join(f"    FUNCTION_{function.name},\n" for function in functions)
+    return ("/* Generated from probe/mpi/calls.txt. */\n#pragma once\n"
+            f"enum function_id {{\n{ids}    FUNCTION_COUNT\n}};\n")
+
+
+def main() -> None:
+    table, source_path, header_path = (Path(argument) for argument in sys.argv[1:])
+    functions = read_table(table)
+    source_path.write_text(source(functions))
+    header_path.write_text(header(functions))
+
+
+if __name__ == "__main__":
+    main()
