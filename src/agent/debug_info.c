@@ -64,7 +64,7 @@ void debug_info_close(struct debug_info *debug)
 {
     if (!debug)
         return;
-    VEC_FOR(unit, &debug->units) {
+    VEC_FOR (unit, &debug->units) {
         free(unit->functions.items);
         free(unit->spans.all.items);
     }
@@ -121,8 +121,9 @@ static const char *function_name(Dwarf_Die *die)
     if (!linkage)
         linkage = text_attribute(die, DW_AT_MIPS_linkage_name);
     const char *name = text_attribute(die, DW_AT_name);
-    bool qualified = linkage && (strncmp(linkage, "_Z", 2) == 0 || strncmp(linkage, "_QM", 3) == 0 ||
-                                 strstr(linkage, "_MOD_") || strstr(linkage, "_mp_"));
+    bool qualified =
+        linkage && (strncmp(linkage, "_Z", 2) == 0 || strncmp(linkage, "_QM", 3) == 0 ||
+                    strstr(linkage, "_MOD_") || strstr(linkage, "_mp_"));
     return qualified || !name ? linkage : name;
 }
 

@@ -87,6 +87,19 @@ static int serve(const struct settings *settings, const sigset_t *blocked, struc
     return result;
 }
 
+/* `sonde run` has put the user's settings into the environment, so a settings file that is missing
+ * or wrong on this node is no reason to lose the run. */
+static struct settings *read_settings(int argc, char **argv, struct error *err)
+{
+    struct settings *settings = settings_parse("agent", options, argc, argv, false, err);
+    if (settings)
+        return settings;
+    unsetenv("SONDE_CONFIG");
+    unsetenv("XDG_CONFIG_HOME");
+    unsetenv("HOME");
+    return settings_parse("agent", options, argc, argv, false, err);
+}
+
 int main(int argc, char **argv)
 {
     sigset_t blocked;
@@ -94,7 +107,7 @@ int main(int argc, char **argv)
     raise_descriptor_limit();
 
     struct error err = {"usage: sonde-agent --run FOLDER; `sonde run` starts it for you"};
-    struct settings *settings = settings_parse("agent", options, argc - 1, argv + 1, false, &err);
+    struct settings *settings = read_settings(argc - 1, argv + 1, &err);
     int status = EXIT_USAGE;
     if (settings && settings_given(settings, "run"))
         status = serve(settings, &blocked, &err) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -30,8 +30,10 @@ enum message_result message_receive(int connection, struct message *message)
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
     struct iovec parts[] = {{&message->request, sizeof message->request},
                             {message->body, sizeof message->body}};
-    struct msghdr header = {
-        .msg_iov = parts, .msg_iovlen = 2, .msg_control = control, .msg_controllen = sizeof control};
+    struct msghdr header = {.msg_iov = parts,
+                            .msg_iovlen = 2,
+                            .msg_control = control,
+                            .msg_controllen = sizeof control};
     ssize_t length = recvmsg(connection, &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     /* A peer that left an answer unread causes one ECONNRESET, ahead of its last messages. */
     if (length < 0)

@@ -33,7 +33,8 @@ static uint32_t define_site(const struct mpi_reader *reader, struct live_site *l
     struct site_row row = {
         .call = call,
         .family = LIVE_LOAD(live->family),
-        .symbol = address ? process_symbol(reader->process, LIVE_LOAD(live->module), address - 1) : 0,
+        .symbol =
+            address ? process_symbol(reader->process, LIVE_LOAD(live->module), address - 1) : 0,
     };
     uint64_t kind = (uint64_t)names_add(&reader->sites->calls, call) << 32 | row.family;
     bool added;

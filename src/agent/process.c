@@ -55,8 +55,8 @@ static void read_identity(struct process *process, struct live_header *header)
         return;
     }
     struct process_row *row = &process->row;
-    process->row_changed |=
-        row->identity != identity || row->world != world || row->rank != rank || row->ranks != ranks;
+    process->row_changed |= row->identity != identity || row->world != world || row->rank != rank ||
+                            row->ranks != ranks;
     row->identity = identity;
     row->world = world;
     row->rank = rank;
@@ -200,8 +200,8 @@ static void attach_sources(struct process *process, const struct process *before
     VEC_EXTEND(&process->owns, recording->sources.count);
     for (size_t i = 0; i < process->owns.count; i++)
         if (agent_sources[i]->attach)
-            process->owns.items[i] = agent_sources[i]->attach(recording->sources.items[i], process,
-                                                              before ? before->owns.items[i] : NULL);
+            process->owns.items[i] = agent_sources[i]->attach(
+                recording->sources.items[i], process, before ? before->owns.items[i] : NULL);
 }
 
 struct process *process_create(struct recording *recording, int pid, struct segment *segment)

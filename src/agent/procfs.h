@@ -10,7 +10,8 @@
 bool procfs_read(char *text, size_t size, const char *root, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* What follows `key`, such as "VmRSS:", and any blanks, on the line that starts with it; or NULL. */
+/* What follows `key`, such as "VmRSS:", and any blanks, on the line that starts with it; or NULL.
+ */
 const char *procfs_field(const char *text, const char *key);
 
 /* That field's number, in bytes if it is given in kB; or -1. */

@@ -85,7 +85,7 @@ void recording_destroy(struct recording *recording)
 {
     if (!recording)
         return;
-    VEC_FOR(process, &recording->processes)
+    VEC_FOR (process, &recording->processes)
         process_destroy(*process);
     for (size_t i = 0; i < recording->sources.count; i++)
         if (agent_sources[i]->destroy)
@@ -232,7 +232,7 @@ void recording_drain(struct recording *recording)
 {
     end_gone_processes(recording);
     clock_calibrate(&recording->clock);
-    VEC_FOR(process, &recording->processes) {
+    VEC_FOR (process, &recording->processes) {
         process_drain(*process);
         write_if_large(recording);
     }
@@ -241,7 +241,7 @@ void recording_drain(struct recording *recording)
 
 void recording_finish(struct recording *recording, const char *reason)
 {
-    VEC_FOR(process, &recording->processes)
+    VEC_FOR (process, &recording->processes)
         process_mark_gone(*process);
     end_gone_processes(recording);
     sample_node(recording, true);
@@ -254,7 +254,7 @@ static void poll_processes(struct recording *recording, int64_t now)
     if (now < recording->next_poll)
         return;
     recording->next_poll = NEVER;
-    VEC_FOR(process, &recording->processes)
+    VEC_FOR (process, &recording->processes)
         if (process_poll(*process))
             recording->next_poll = now + POLL_PERIOD;
 }
@@ -274,7 +274,7 @@ static void end_interval(struct recording *recording, int64_t now)
 static int64_t collect_due_processes(struct recording *recording, int64_t now)
 {
     int64_t next = NEVER;
-    VEC_FOR(entry, &recording->processes) {
+    VEC_FOR (entry, &recording->processes) {
         struct process *process = *entry;
         if (process->collect_by <= now && delivery(recording).congested) {
             process->collect_by = now + SECOND;

@@ -82,7 +82,7 @@ void segment_close(struct segment *segment)
         return;
     munmap(segment->base, segment->size);
     close(segment->fd);
-    VEC_FOR(record, &segment->records)
+    VEC_FOR (record, &segment->records)
         free(*record);
     free(segment->records.items);
     free(segment->unpublished.items);
@@ -147,7 +147,7 @@ static void walk(struct segment *segment)
 void segment_scan(struct segment *segment)
 {
     size_t kept = 0;
-    VEC_FOR(record, &segment->unpublished)
+    VEC_FOR (record, &segment->unpublished)
         if (!notice_published(segment, *record))
             segment->unpublished.items[kept++] = *record;
     segment->unpublished.count = kept;

@@ -50,7 +50,7 @@ struct service {
 static struct process *unseen_process(const struct client *client)
 {
     if (client->unseen_process)
-        VEC_FOR(process, &client->service->recording->processes)
+        VEC_FOR (process, &client->service->recording->processes)
             if ((*process)->row.process == client->unseen_process)
                 return *process;
     return NULL;
@@ -159,7 +159,7 @@ static void welcome(struct service *service, int fd)
         return;
     }
     /* What this pid sent before an exec must be heard before what it sends after. */
-    VEC_FOR(other, &service->clients)
+    VEC_FOR (other, &service->clients)
         if ((*other)->pid == peer.pid && (*other)->watch.fd >= 0)
             read_client(*other);
 
@@ -241,7 +241,7 @@ void service_destroy(struct service *service)
     if (!service)
         return;
     close_listener(service);
-    VEC_FOR(client, &service->clients) {
+    VEC_FOR (client, &service->clients) {
         hang_up(*client);
         free(*client);
     }
@@ -260,7 +260,7 @@ void service_signalled(struct service *service, const char *name)
 static void drain_as_asked(struct service *service)
 {
     struct recording *recording = service->recording;
-    VEC_FOR(entry, &service->clients) {
+    VEC_FOR (entry, &service->clients) {
         struct client *client = *entry;
         if (!client->wants_drain)
             continue;
@@ -281,7 +281,7 @@ static void drain_as_asked(struct service *service)
 
 static bool owes_answers(const struct service *service)
 {
-    VEC_FOR(client, &service->clients)
+    VEC_FOR (client, &service->clients)
         if ((*client)->answers_owed)
             return true;
     return false;
@@ -301,7 +301,7 @@ static void answer(struct client *client)
 static void answer_and_prune(struct service *service)
 {
     size_t kept = 0;
-    VEC_FOR(client, &service->clients) {
+    VEC_FOR (client, &service->clients) {
         answer(*client);
         if ((*client)->watch.fd >= 0)
             service->clients.items[kept++] = *client;
@@ -316,7 +316,7 @@ static int64_t leaving_time(struct service *service, int64_t now)
 {
     bool kept = service->recording->processes.count > 0;
     int64_t silent_until = 0;
-    VEC_FOR(client, &service->clients) {
+    VEC_FOR (client, &service->clients) {
         kept |= (*client)->holds;
         if ((*client)->silent_until > silent_until)
             silent_until = (*client)->silent_until;
@@ -376,6 +376,7 @@ bool service_advance(struct service *service, int64_t *deadline)
     }
     answer_and_prune(service);
     service->wants_drain = service->releasing = false;
-    *deadline = urgent ? 0 : clock_earlier(*deadline, clock_earlier(leaving, recording->next_write));
+    *deadline =
+        urgent ? 0 : clock_earlier(*deadline, clock_earlier(leaving, recording->next_write));
     return true;
 }

@@ -62,8 +62,9 @@ static void forget_written(struct folder *folder, size_t written)
 static int append_once(struct folder *folder)
 {
     if (folder->fd < 0)
-        folder->fd = open(folder->path,
-                          O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+        folder->fd =
+            open(folder->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
+                 0666);
     struct stat status;
     if (folder->fd < 0 || fstat(folder->fd, &status) != 0)
         return errno;

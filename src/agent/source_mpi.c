@@ -229,7 +229,7 @@ static void collect(void *own)
 {
     struct mpi_process *mpi = own;
     struct process *process = mpi->reader.process;
-    VEC_FOR(ring, &mpi->rings)
+    VEC_FOR (ring, &mpi->rings)
         mpi_write_instances(&mpi->reader, ring);
     uint32_t rate = mpi_instance_rate(clock_now(&process->recording->clock) - process->row.started);
     if (rate)
@@ -240,17 +240,18 @@ static void drain(void *own)
 {
     struct mpi_process *mpi = own;
     struct process *process = mpi->reader.process;
-    VEC_FOR(comm, &mpi->comms)
-        if (memcmp((const char *)&comm->reported, (const char *)comm->live, sizeof *comm->live) != 0)
+    VEC_FOR (comm, &mpi->comms)
+        if (memcmp((const char *)&comm->reported, (const char *)comm->live, sizeof *comm->live) !=
+            0)
             write_comm(process, comm);
-    VEC_FOR(site, &mpi->sites)
+    VEC_FOR (site, &mpi->sites)
         drain_site(process, site);
-    VEC_FOR(peer, &mpi->peers)
+    VEC_FOR (peer, &mpi->peers)
         drain_peer(process, peer);
-    VEC_FOR(collective, &mpi->collectives)
+    VEC_FOR (collective, &mpi->collectives)
         drain_collective(process, collective);
     /* After the sites, so that a call that ends meanwhile is not in both. */
-    VEC_FOR(caller, &mpi->callers)
+    VEC_FOR (caller, &mpi->callers)
         mpi_write_activity(&mpi->reader, *caller);
 }
 

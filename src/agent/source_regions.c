@@ -58,7 +58,7 @@ static void drain(void *own)
 {
     struct regions *regions = own;
     struct process *process = regions->process;
-    VEC_FOR(shadow, &regions->shadows) {
+    VEC_FOR (shadow, &regions->shadows) {
         /* The probe clears `entered` before it adds to `ticks`, so no visit is seen twice. */
         shadow->completed_ns += process_increase(process, &shadow->ticks, &shadow->live->ticks);
         uint64_t total =

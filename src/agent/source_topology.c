@@ -99,7 +99,7 @@ static void look_for_ranks(void *state)
     take_result(topology, false);
     if (topology->started)
         return;
-    VEC_FOR(process, &topology->recording->processes)
+    VEC_FOR (process, &topology->recording->processes)
         if ((*process)->row.identity != LIVE_ALONE)
             start(topology);
 }

@@ -21,7 +21,7 @@ void spans_sort(struct spans *spans)
 {
     vec_sort(spans->all.items, spans->all.count, sizeof(struct span), compare_spans);
     uint64_t reach = 0;
-    VEC_FOR(span, &spans->all) {
+    VEC_FOR (span, &spans->all) {
         reach = span->high > reach ? span->high : reach;
         span->reach = reach;
     }

@@ -36,7 +36,7 @@ void symbols_destroy(struct symbols *symbols)
 {
     if (!symbols)
         return;
-    VEC_FOR(module, &symbols->modules) {
+    VEC_FOR (module, &symbols->modules) {
         binary_close(module->binary);
         free(module->path);
         free(module->note);
