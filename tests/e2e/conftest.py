@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import SHARED, Sonde, available_mpis  # noqa: E402
+from testbed.fixtures import cluster, new_cluster, slurm  # noqa: E402,F401
 
 
 def pytest_configure(config):

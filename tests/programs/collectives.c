@@ -21,7 +21,12 @@ typedef int offset_t;
 #endif
 #define CALL(name, immediate, ...) finish(#name, INVOKE(name, immediate, __VA_ARGS__))
 
-enum { RANKS = 3, N = 5, STRIDE = 16, ROOT = 1 };
+enum {
+    RANKS = 3,
+    N = 5,
+    STRIDE = 16,
+    ROOT = 1
+};
 
 static int out[RANKS * STRIDE], in[RANKS * STRIDE];
 static const count_t rising[RANKS] = {1, 2, 3}, level[RANKS] = {N, N, N};

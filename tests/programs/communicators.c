@@ -119,8 +119,12 @@ static void churn(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"derived", derived},     {"freed-early", freed_early}, {"inter", intercommunicator},
-        {"cartesian", cartesian}, {"churn", churn},             {0},
+        {"derived", derived},
+        {"freed-early", freed_early},
+        {"inter", intercommunicator},
+        {"cartesian", cartesian},
+        {"churn", churn},
+        {0},
     };
     return run_modes(argc, argv, modes);
 }

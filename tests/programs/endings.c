@@ -76,8 +76,12 @@ static void exit_early(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"exchange", exchange}, {"pause", pause_for_test}, {"deadlock", deadlock},
-        {"abort", abort_job},   {"crash", crash},          {"exit", exit_early},
+        {"exchange", exchange},
+        {"pause", pause_for_test},
+        {"deadlock", deadlock},
+        {"abort", abort_job},
+        {"crash", crash},
+        {"exit", exit_early},
         {0},
     };
     return run_modes(argc, argv, modes);

@@ -4,9 +4,17 @@
 
 #include <time.h>
 
-enum { MOST_INSTANCES = 60000, MOST_RANKS = 4, ROOT = 0 };
+enum {
+    MOST_INSTANCES = 60000,
+    MOST_RANKS = 4,
+    ROOT = 0
+};
 
-enum waiting { ALL_FOR_ALL, ALL_FOR_ROOT, ROOT_FOR_ALL };
+enum waiting {
+    ALL_FOR_ALL,
+    ALL_FOR_ROOT,
+    ROOT_FOR_ALL
+};
 
 struct visit {
     double began, ended;
@@ -108,7 +116,9 @@ static void fast_turns(void)
 static void twins(void)
 {
     MPI_Comm comms[2];
-    enum { INSTANCES = 24 };
+    enum {
+        INSTANCES = 24
+    };
 
     for (int i = 0; i < 2; i++)
         MPI_Comm_split(WORLD, 0, -rank, &comms[i]);
@@ -124,7 +134,9 @@ static void twins(void)
 
 static void rooted(enum waiting waiting)
 {
-    enum { INSTANCES = 12 };
+    enum {
+        INSTANCES = 12
+    };
     int value = 0, sum;
 
     for (int i = 0; i < INSTANCES; i++) {
@@ -154,7 +166,9 @@ static void to_root(void)
 /* Rank 1 works three times as long as rank 0. Prints "work RANK SECONDS" as well. */
 static void imbalance(void)
 {
-    enum { INSTANCES = 5 };
+    enum {
+        INSTANCES = 5
+    };
     double worked = 0;
 
     for (int i = 0; i < INSTANCES; i++) {
@@ -172,8 +186,13 @@ static void imbalance(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"turns", turns},     {"fast-turns", fast_turns}, {"twins", twins}, {"from-root", from_root},
-        {"to-root", to_root}, {"imbalance", imbalance},   {0},
+        {"turns", turns},
+        {"fast-turns", fast_turns},
+        {"twins", twins},
+        {"from-root", from_root},
+        {"to-root", to_root},
+        {"imbalance", imbalance},
+        {0},
     };
     return run_modes(argc, argv, modes);
 }

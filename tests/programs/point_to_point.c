@@ -3,7 +3,9 @@
 
 #include <pthread.h>
 
-enum { ROOM = 1000 }; /* every receive has more room than its message needs */
+enum {
+    ROOM = 1000
+}; /* every receive has more room than its message needs */
 
 static char out[ROOM], in[ROOM];
 
@@ -100,7 +102,9 @@ static void probes(void)
 
 static void persistent_modes(void)
 {
-    enum { ROUNDS = 3 };
+    enum {
+        ROUNDS = 3
+    };
     MPI_Request requests[4], never_started;
 
     if (rank == 1) {
@@ -300,7 +304,10 @@ static void partitioned(void)
 /* 2^31 + 2^20 bytes. The blocks overlap, so each buffer is just one of them. */
 static void huge(void)
 {
-    enum { BLOCK = 1 << 20, BLOCKS = 2049 };
+    enum {
+        BLOCK = 1 << 20,
+        BLOCKS = 2049
+    };
     static char block[BLOCK];
     MPI_Datatype contiguous, overlapping;
 

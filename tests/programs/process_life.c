@@ -146,8 +146,9 @@ static void replace_descriptors(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"exchange", exchange}, {"fork", forks},        {"exec", executes},
-        {"childless", childless}, {"signals", signals}, {"errno", keeps_errno},
+        {"exchange", exchange},      {"fork", forks},
+        {"exec", executes},          {"childless", childless},
+        {"signals", signals},        {"errno", keeps_errno},
         {"close", close_at_the_end}, {0},
     };
 

@@ -1,7 +1,10 @@
 /* Every way in which a request can end, and errors. Rank 0 sends to rank 1. */
 #include "modes.h"
 
-enum { ROOM = 100, SLOTS = 4 };
+enum {
+    ROOM = 100,
+    SLOTS = 4
+};
 
 static char out[ROOM], in[SLOTS][ROOM];
 
@@ -149,7 +152,9 @@ static void cancelled(void)
 /* More requests at once than any small fixed table would hold. */
 static void many(void)
 {
-    enum { MANY = 5000 };
+    enum {
+        MANY = 5000
+    };
     static MPI_Request requests[MANY];
     static int rooms[MANY][2];
 
@@ -186,14 +191,11 @@ static void invalid_calls(void)
     show_error("a bad type", MPI_Send(out, 1, MPI_DATATYPE_NULL, 0, 0, WORLD));
     show_error("a bad communicator", MPI_Send(out, 1, MPI_BYTE, 0, 0, MPI_COMM_NULL));
     show_error("a bad tag", MPI_Isend(out, 1, MPI_BYTE, 0, -7, WORLD, &request));
-    show_error("no request", MPI_Irecv(in[0], 1, MPI_BYTE, 0, -7, WORLD, &request));
+    show_error("a bad tag to receive", MPI_Irecv(in[0], 1, MPI_BYTE, 0, -7, WORLD, &request));
     show_error("a bad source", MPI_Recv(in[0], 1, MPI_BYTE, 1 << 20, 0, WORLD, MPI_STATUS_IGNORE));
     show_error("a bad root", MPI_Bcast(out, 1, MPI_BYTE, 1 << 20, WORLD));
     show_error("a bad operation", MPI_Allreduce(out, in[0], 1, MPI_INT, MPI_OP_NULL, WORLD));
     show_error("a barrier on nothing", MPI_Barrier(MPI_COMM_NULL));
-    show_error("no requests", MPI_Waitall(2, NULL, MPI_STATUSES_IGNORE));
-    show_error("a wait for nothing", MPI_Wait(NULL, MPI_STATUS_IGNORE));
-    show_error("freeing nothing", MPI_Request_free(NULL));
 }
 
 static void truncations(void)
@@ -231,11 +233,23 @@ static void errors(void)
     printf("rank %d: the handler ran %d times\n", rank, handler_calls);
 }
 
+static void null_pointers(void)
+{
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    show_error("no requests", MPI_Waitall(2, NULL, MPI_STATUSES_IGNORE));
+    show_error("a wait for nothing", MPI_Wait(NULL, MPI_STATUS_IGNORE));
+    show_error("freeing nothing", MPI_Request_free(NULL));
+    show_error("starting nothing", MPI_Start(NULL));
+    show_error("no place for a request", MPI_Isend(out, 1, MPI_BYTE, 0, 0, WORLD, NULL));
+    show_error("no communicator to free", MPI_Comm_free(NULL));
+}
+
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"completions", completions}, {"cancelled", cancelled}, {"many", many}, {"errors", errors},
-        {0},
+        {"completions", completions}, {"cancelled", cancelled},         {"many", many},
+        {"errors", errors},           {"null-pointers", null_pointers}, {0},
     };
     return run_modes(argc, argv, modes);
 }

@@ -2,7 +2,10 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { LAPS = 10, WORDS = 3 };
+enum {
+    LAPS = 10,
+    WORDS = 3
+};
 
 void pass_round(int rank, int ranks);
 

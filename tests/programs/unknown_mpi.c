@@ -3,7 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WORLD = 91, INTEGER = 7, SUM = 3 };
+enum {
+    WORLD = 91,
+    INTEGER = 7,
+    SUM = 3
+};
 
 int MPI_Init(int *argc, char ***argv);
 int MPI_Comm_rank(int comm, int *rank);

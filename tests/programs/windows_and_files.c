@@ -1,7 +1,9 @@
 /* One-sided communication and MPI-IO, on two ranks. */
 #include "modes.h"
 
-enum { WORDS = 64 };
+enum {
+    WORDS = 64
+};
 
 static int out[WORDS], in[WORDS];
 

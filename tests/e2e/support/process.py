@@ -43,6 +43,21 @@ def all_pids():
     return [int(name) for name in os.listdir("/proc") if name.isdigit()]
 
 
+def command_line(pid):
+    """Empty if the process has ended."""
+    try:
+        return os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")[:-1]
+    except OSError:
+        return []
+
+
+def kill(pids, number=signal.SIGKILL):
+    """Signals those of the test's own processes that are still there."""
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
 def is_alive(pid):
     fields = _stat_fields(pid)
     return bool(fields) and fields[0] != b"Z"
@@ -73,6 +88,11 @@ class Result:
     def expect(self, status=0):
         assert self.status == status, f"expected exit status {status} from {self}"
         return self
+
+    @property
+    def notices(self):
+        """Sonde's warnings and errors."""
+        return [line for line in self.stderr.splitlines() if line.startswith("sonde:")]
 
     @property
     def lines(self):
@@ -143,9 +163,7 @@ class Job:
         """Kills the command's process group, and its descendants: launchers regroup their ranks."""
         if not self.running:
             return
-        for pid in descendants(self.pid):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+        kill(descendants(self.pid))
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
         self._process.wait()

@@ -42,6 +42,10 @@ class Recording:
     def counts(self):
         return {name: call["count"] for name, call in self.calls.items()}
 
+    def totals(self, key):
+        """{call: its `key`}, for the calls where that is neither 0 nor null."""
+        return {name: call[key] for name, call in self.calls.items() if call[key]}
+
     @cached_property
     def matrix(self):
         """{(src, dst): (bytes, messages)}"""
@@ -55,6 +59,24 @@ class Recording:
     @property
     def files(self):
         return sorted(self.folder.glob("*.sonde"))
+
+    def agents(self):
+        """The pids of the live agents that write this folder."""
+        pids = []
+        for pid in process.all_pids():
+            words = process.command_line(pid)
+            if words and words[0].endswith("sonde-agent") and str(self.folder) in words:
+                pids.append(pid)
+        return pids
+
+    def await_report(self, condition, what):
+        """Reads a running job's report until `condition(report)` holds, and returns that report."""
+        def ready():
+            result = self.sonde("report", self.folder, "--format", "json")
+            report = json.loads(result.stdout) if result.status == 0 else None
+            return report if report and condition(report) else None
+
+        return process.wait_until(ready, what)
 
 
 class Sonde:
@@ -71,7 +93,11 @@ class Sonde:
 
     def __call__(self, *arguments, **options):
         """Runs `sonde ARGUMENTS`, whatever its exit status."""
-        return process.run([self.path, *arguments], **{"cwd": self.directory, **options})
+        return self.execute([self.path, *arguments], **options)
+
+    def execute(self, command, **options):
+        """Runs any other command in the same directory."""
+        return process.run(command, **{"cwd": self.directory, **options})
 
     def json(self, *arguments, **options):
         text = self(*arguments, **options).expect().stdout
@@ -102,7 +128,7 @@ class Sonde:
 
     def compare(self, command, *flags, status=0, **options):
         """Records `command`, and checks that it prints and exits as it does without Sonde."""
-        bare = process.run(command, **{"cwd": self.directory, **options})
+        bare = self.execute(command, **options)
         if status is not None:
             bare.expect(status)
         recording = self.record(command, *flags, status=bare.status, **options)
