@@ -16,6 +16,7 @@ add_dependencies(sonde_probe probe-wrappers)
 set_target_properties(sonde_probe PROPERTIES OUTPUT_NAME sonde C_VISIBILITY_PRESET hidden)
 target_compile_options(sonde_probe PRIVATE -U_FORTIFY_SOURCE -fno-plt -fno-stack-protector
                        -fasynchronous-unwind-tables -ftls-model=initial-exec)
+set_source_files_properties(${wrappers} PROPERTIES COMPILE_OPTIONS -g1) # halves the time to compile
 target_link_libraries(sonde_probe PRIVATE ${CMAKE_DL_LIBS} pthread)
 target_link_options(sonde_probe PRIVATE -static-libgcc
                     LINKER:--as-needed,-z,defs,-z,now,-z,nodelete,--exclude-libs,ALL)
