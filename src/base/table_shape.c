@@ -279,6 +279,14 @@ static int explain_no_header(const struct sample *sample, const struct table_req
                      request->fields[0].names);
 }
 
+/* Taking the columns by position would overrule the names that such a header does give. */
+static bool is_faulty_header(const struct sample *sample, const struct candidate *header,
+                             const struct table_shape *shape)
+{
+    return header->matches > 1 && shape->headings.count &&
+           next_row(sample, header->index + 1) == shape->lines_before;
+}
+
 static int find_layout(struct sample *sample, const struct table_request *request,
                        struct table_shape *shape, struct error *err)
 {
@@ -290,7 +298,8 @@ static int find_layout(struct sample *sample, const struct table_request *reques
         shape->lines_before = header.index + 1;
         shape->width = header.width;
         keep_headings(sample, header.index, header.separator, shape);
-    } else if (!request->header_optional || find_numbers(sample, shape) < 0) {
+    } else if (!request->header_optional || find_numbers(sample, shape) < 0 ||
+               is_faulty_header(sample, &header, shape)) {
         return explain_no_header(sample, request, &header, err);
     }
     note_marks(sample, shape);

@@ -1,8 +1,10 @@
 /* Running one command: its arguments, help, messages and exit status. */
 #include "cli/command.h"
 
+#include "base/launch.h"
 #include "base/memory.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "cli/help.h"
 
 #include <errno.h>
@@ -33,34 +35,23 @@ static bool on_foreground_terminal(void)
     return terminal && strcmp(terminal, "dumb") != 0 && tcgetpgrp(STDERR_FILENO) == getpgrp();
 }
 
-/* A message may quote a file, whose bytes must not steer the terminal. */
-static void disarm(char *text)
-{
-    for (unsigned char *at = (unsigned char *)text; *at; at++) {
-        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
-            at[0] = at[1] = '?';
-        else if (*at == '\t')
-            *at = ' ';
-        else if (*at < ' ' || *at == 0x7f)
-            *at = '?';
-    }
-}
-
 void command_say(const char *format, ...)
 {
-    char text[2 * sizeof(struct error)];
     va_list args;
     va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
+    char *text = text_vformat(format, args);
     va_end(args);
-    disarm(text);
+    char *safe = text_safe(text);
     show_progress(NULL, 0, 0);
-    fprintf(stderr, "sonde: %s\n", text);
+    fprintf(stderr, "sonde: %s\n", safe);
+    free(safe);
+    free(text);
 }
 
 static void out_of_memory(size_t wanted)
 {
-    command_say("out of memory (asking for %zu more bytes)", wanted);
+    show_progress(NULL, 0, 0);
+    fprintf(stderr, "sonde: out of memory (asking for %zu more bytes)\n", wanted);
     _exit(EXIT_FAILURE);
 }
 
@@ -88,6 +79,16 @@ static int check_operands(const struct command *command, const struct settings *
     return 0;
 }
 
+/* Under a launcher, one rank speaks for all. */
+static void warn(const struct settings *settings)
+{
+    struct launch launch;
+    if (!settings_warning_at(settings, 0) || (launch_identify(&launch) && launch.rank > 0))
+        return;
+    for (size_t i = 0; settings_warning_at(settings, i); i++)
+        command_say("warning: %s", settings_warning_at(settings, i));
+}
+
 static int run(const struct command *command, const struct settings *settings, struct error *err)
 {
     if (settings_switch(settings, "help")) {
@@ -96,8 +97,7 @@ static int run(const struct command *command, const struct settings *settings, s
     }
     if (check_operands(command, settings, err) < 0)
         return EXIT_USAGE;
-    for (size_t i = 0; settings_warning_at(settings, i); i++)
-        command_say("warning: %s", settings_warning_at(settings, i));
+    warn(settings);
     int status = command->run(settings, err);
     return status < 0 ? EXIT_FAILURE : status;
 }

@@ -2,41 +2,42 @@
 #include "cli/help.h"
 
 #include "base/buffer.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    PAGE_WIDTH = 80,
     SUMMARY_COLUMN = 14,
     OPTION_COLUMN = 28,
 };
 
-/* Prints `label`, then `text` from column `indent`, broken between words. */
+/* Prints `label`, then `text` from column `indent`. A long label gets a line of its own. */
 static void print_wrapped(FILE *out, const char *label, int indent, const char *text)
 {
-    int column = fprintf(out, "%s", label);
-    if (column && column + 2 > indent) {
-        fputc('\n', out);
-        column = 0;
-    }
-    while (*text) {
-        int gap = (int)strspn(text, " "), length = (int)strcspn(text + gap, " \n");
-        bool wrapped = column > indent && column + gap + length > PAGE_WIDTH;
-        if (wrapped) {
+    bool fits = (int)strlen(label) + 2 <= indent;
+    if (!fits)
+        fprintf(out, "%s\n", label);
+    char *lead = xformat("%-*s", indent, fits ? label : "");
+    text_wrap(out, lead, text, TEXT_COLUMNS);
+    free(lead);
+}
+
+/* Wraps each line by itself, keeping its indentation. */
+static void print_paragraphs(FILE *out, const char *text)
+{
+    for (; *text; text += *text == '\n') {
+        size_t indent = strspn(text, " "), length = strcspn(text, "\n");
+        char *lead = xstrndup(text, indent), *line = xstrndup(text + indent, length - indent);
+        if (*line)
+            text_wrap(out, lead, line, TEXT_COLUMNS);
+        else
             fputc('\n', out);
-            column = 0;
-        }
-        int padding = column < indent ? indent - column : 0;
-        column +=
-            fprintf(out, "%*s%.*s", padding || wrapped ? padding : gap, "", length, text + gap);
-        for (text += gap + length; *text == '\n'; text++) {
-            fputc('\n', out);
-            column = 0;
-        }
+        free(lead);
+        free(line);
+        text += length;
     }
-    if (column)
-        fputc('\n', out);
 }
 
 void help_overview(FILE *out, const struct command *const *list)
@@ -45,7 +46,7 @@ void help_overview(FILE *out, const struct command *const *list)
           "Usage: sonde COMMAND [OPTION...]\n\nCommands:\n",
           out);
     for (; *list; list++) {
-        char label[PAGE_WIDTH];
+        char label[TEXT_COLUMNS];
         snprintf(label, sizeof label, "  %s", (*list)->name);
         print_wrapped(out, label, SUMMARY_COLUMN, (*list)->summary);
     }
@@ -114,10 +115,10 @@ static void print_options(FILE *out, const struct command *command)
     }
     print_wrapped(out, "  -h, --help", OPTION_COLUMN, "Show this help");
     if (any_shared)
-        print_wrapped(out, "", 0,
-                      "\nAn option with a [VARIABLE] comes from its flag, else from that variable, "
-                      "else from a line NAME = VALUE in $SONDE_CONFIG, "
-                      "~/.config/sonde/sonde.conf or /etc/sonde.conf.");
+        print_paragraphs(
+            out, "\nAn option with a [VARIABLE] comes from its flag, else from that variable, "
+                 "else from a line NAME = VALUE in $SONDE_CONFIG, "
+                 "~/.config/sonde/sonde.conf or /etc/sonde.conf.");
 }
 
 static void print_examples(FILE *out, const char *examples)
@@ -135,7 +136,7 @@ void help_command(FILE *out, const struct command *command)
 {
     help_usage(out, command);
     fputc('\n', out);
-    print_wrapped(out, "", 0, command->description ? command->description : command->summary);
+    print_paragraphs(out, command->description ? command->description : command->summary);
     print_options(out, command);
     if (command->examples)
         print_examples(out, command->examples);
