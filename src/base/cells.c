@@ -108,7 +108,7 @@ bool cells_are_remark(const char *text)
     if (*text >= '0' && *text <= '9')
         return false;
     text += padding_length(text, 0);
-    if (*text == '#' || *text == '%' || (text[0] == '/' && text[1] == '/'))
+    if (*text == '#' || *text == '%' || strncmp(text, "//", 2) == 0 || strncmp(text, "```", 3) == 0)
         return true;
     return !text[strspn(text, "-=+|:,; \t")] && (strstr(text, "---") || strstr(text, "==="));
 }

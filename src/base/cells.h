@@ -15,7 +15,7 @@ size_t cells_split(char *text, char separator, cell_list *cells);
 /* Whether a quoted cell is open at the end of a line, given whether one was at its start. */
 bool cells_quote_open(const char *text, char separator, bool open);
 
-/* Whether a line is a comment or a ruler. */
+/* Whether a line is a comment, a ruler or a Markdown fence. */
 bool cells_are_remark(const char *text);
 
 /* The first of `cells` that has one of `names`, as in "src|source", or -1. Earlier

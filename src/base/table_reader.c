@@ -221,6 +221,8 @@ static int refuse_cell(const struct table_reader *reader, int column, const char
 {
     const char *heading = table_reader_heading(reader, column), *text = cell_at(reader, column);
     struct error place;
+    if (column < 0)
+        return table_reader_fail(reader, err, "a column that is needed is not in the header");
     if (heading && *heading)
         error_set(&place, "column \"%.60s\"", heading);
     else

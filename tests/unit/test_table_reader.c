@@ -58,7 +58,7 @@ static void spellings_give_one_result(void **state)
         "src,dst,bytes\n0,1,1024\nsrc,dst,bytes\n1,0,2.5\n",
         "0 1 1024\n1 0 2,5 # last\n",
         "Run 7\n0;1;1'024\n1.0;0;2,5\n",
-        "0, 1, 1024\n1, 0, 2.5\n",
+        "```\n0, 1, 1024\n1, 0, 2.5\n```\n",
     };
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         char *rows = render(spellings[i]);
