@@ -171,7 +171,7 @@ static void take_record(void *own, struct record *record)
         [LIVE_INSTANCES] = {sizeof(struct live_instances), add_ring},
     };
     struct mpi_process *mpi = own;
-    if (record_view(record, kinds[record->kind].size))
+    if (kinds[record->kind].add && record_view(record, kinds[record->kind].size))
         kinds[record->kind].add(mpi, record);
     else
         process_damaged(mpi->reader.process);

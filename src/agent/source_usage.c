@@ -8,12 +8,14 @@
 #include <string.h>
 
 enum {
-    STATUS_BYTES = 16384
+    STATUS_BYTES = 16384,
+    MOST_ABSENCES = 2, /* a listing may skip a thread while others are ending */
 };
 
 /* The kernel keeps these for each thread only, and forgets them when it ends. */
 struct thread_use {
     int tid;
+    int absences; /* samples since it was last seen */
     int64_t running_ns, run_queue_ns, switches;
 };
 
@@ -61,16 +63,23 @@ static int compare_threads(const void *a, const void *b)
     return COMPARE(((const struct thread_use *)a)->tid, ((const struct thread_use *)b)->tid);
 }
 
+static struct thread_use *find_thread(const struct usage *usage, int tid)
+{
+    if (usage->threads.count == 0)
+        return NULL;
+    return bsearch(&(struct thread_use){.tid = tid}, usage->threads.items, usage->threads.count,
+                   sizeof(struct thread_use), compare_threads);
+}
+
+/* Returns the thread's new figures, and marks its old ones as done with. */
 static struct thread_use sample_thread(const struct usage *usage, int tid, const char *main_status,
                                        struct usage_row *row)
 {
-    struct thread_use use = {.tid = tid};
-    const struct thread_use *known = NULL;
-    if (usage->threads.count > 0)
-        known =
-            bsearch(&use, usage->threads.items, usage->threads.count, sizeof use, compare_threads);
+    struct thread_use *known = find_thread(usage, tid);
+    struct thread_use use = known ? *known : (struct thread_use){.tid = tid};
+    use.absences = 0;
     if (known)
-        use = *known;
+        known->absences = MOST_ABSENCES;
 
     const char *root = usage->process->recording->root;
     int pid = usage->process->row.pid;
@@ -109,6 +118,9 @@ static void sample_threads(struct usage *usage, const char *status, struct usage
         if (folder)
             closedir(folder);
     }
+    VEC_FOR (old, &usage->threads)
+        if (old->absences++ < MOST_ABSENCES)
+            VEC_PUSH(&seen, *old);
     vec_sort(seen.items, seen.count, sizeof *seen.items, compare_threads);
     free(usage->threads.items);
     usage->threads = seen;

@@ -109,6 +109,21 @@ static void instances_wrap_around_the_ring(void **state)
     assert_true(has_gap("not compared"));
 }
 
+static void rings_are_emptied_within_a_long_interval(void **state)
+{
+    (void)state;
+    struct process *process = fake_attach(&fake);
+    struct live_instances *ring = fake_add(&fake, LIVE_INSTANCES, sizeof *ring);
+    ring->written = 3;
+    process_collect_within(process, 0);
+    recording_write(fixture.recording);
+    int64_t deadline = recording_advance(fixture.recording);
+    assert_int_equal(ring->read, 3);
+    int64_t time_to_fill =
+        (LIVE_INSTANCE_SLOTS - LIVE_INSTANCE_BURST) * SECOND / LIVE_INSTANCE_RATE;
+    assert_true(deadline < clock_monotonic() + time_to_fill / 2);
+}
+
 static void a_call_in_progress_is_described(void **state)
 {
     (void)state;
@@ -355,6 +370,7 @@ int main(void)
         TEST(an_unpublished_record_is_read_later),
         TEST(unused_pages_stay_unallocated),
         TEST(instances_wrap_around_the_ring),
+        TEST(rings_are_emptied_within_a_long_interval),
         TEST(a_call_in_progress_is_described),
         TEST(an_open_region_is_counted_once),
         TEST(a_second_segment_means_exec),
