@@ -17,6 +17,9 @@
 /* Before the probe's own constructor, which reads the variables. */
 #define EARLIEST_PRIORITY 101
 
+/* Set while a launcher starts again with amended options. */
+#define RESTARTED_VARIABLE "SONDE_INTERNAL_RESTARTED"
+
 #define PMIX_PATTERNS_VARIABLE "PMIX_MCA_pmdl_ompi_include_envars"
 #define PMIX_USUAL_PATTERNS "OMPI_*,OPAL_*"
 #define PMIX_OUR_PATTERNS "LD_PRELOAD," SETTING_PREFIX "*"
@@ -69,6 +72,10 @@ static void prepare_srun(void)
 
 static void prepare_launcher(int count, char **arguments)
 {
+    if (launch_variable(RESTARTED_VARIABLE)) {
+        unsetenv(RESTARTED_VARIABLE);
+        return;
+    }
     /* mpirun and mpiexec are links, and only the file behind them says whose they are. */
     char path[PATH_MAX] = "";
     if (readlink("/proc/self/exe", path, sizeof(path) - 1) <= 0 || !strchr(path, '/'))
@@ -89,10 +96,11 @@ static void prepare_launcher(int count, char **arguments)
     else
         prepare_srun();
 
-    /* The launcher starts again, and this time finds nothing to amend. */
     char **amended = options_amend(launcher, count, arguments);
-    if (amended)
+    if (amended && setenv(RESTARTED_VARIABLE, "1", 1) == 0) {
         execv(path, amended);
+        unsetenv(RESTARTED_VARIABLE);
+    }
     free(amended);
 }
 
