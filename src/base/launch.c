@@ -14,13 +14,14 @@ enum {
     COMMAND_BYTES = 2048,
 };
 
-/* Names that end in '.' or '_' are prefixes. */
-static const char *const daemons[] = {"orted",    "prted", "hydra_", "pmi_proxy",
-                                      "mpispawn", "palsd", NULL};
+/* Names that end in a dot are prefixes. */
+static const char *const daemons[] = {
+    "orted",     "prted",    "hydra_pmi_proxy", "hydra_bstrap_proxy",
+    "pmi_proxy", "mpispawn", "palsd",           NULL};
 static const char *const front_ends[] = {
-    "mpirun",  "mpirun.", "mpirun_", "mpiexec",    "mpiexec.", "orterun", "oshrun",
-    "prterun", "prte",    "prun",    "srun",       "salloc",   "sbatch",  "slurmstepd",
-    "aprun",   "jsrun",   "flux",    "flux-shell", NULL};
+    "mpirun",  "mpirun.", "mpirun_rsh", "mpiexec",    "mpiexec.", "orterun", "oshrun",
+    "prterun", "prte",    "prun",       "srun",       "salloc",   "sbatch",  "slurmstepd",
+    "aprun",   "jsrun",   "flux",       "flux-shell", NULL};
 static const char *const own_programs[] = {"sonde", "sonde-agent", "sonde-server", "sonde-fabric",
                                            NULL};
 
@@ -35,7 +36,7 @@ static bool is_one_of(const char *path, const char *const *names)
     const char *file = slash ? slash + 1 : path;
     for (; *names; names++) {
         char last = (*names)[strlen(*names) - 1];
-        if (last == '.' || last == '_' ? starts_with(file, *names) : strcmp(file, *names) == 0)
+        if (last == '.' ? starts_with(file, *names) : strcmp(file, *names) == 0)
             return true;
     }
     return false;

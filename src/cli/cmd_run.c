@@ -175,6 +175,8 @@ static _Noreturn void record(struct recording *run)
     release_agent(run);
     if (run->folder.leader && !run->write_failed && child.ran)
         child_epilogue(&child, summarise, run);
+    if (!child.ran && !run->shared)
+        folder_discard(&run->folder);
     folder_clear(&run->folder);
     child_exit_alike(run->status);
 }

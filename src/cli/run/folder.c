@@ -94,7 +94,8 @@ static char *standing_claim(const struct folder *folder, const char *marker)
 static enum outcome try_folder(struct folder *folder, const char *claim,
                                const struct launch *shared, struct error *err)
 {
-    if (mkdir(folder->name, 0777) < 0 && errno != EEXIST)
+    folder->created = mkdir(folder->name, 0777) == 0;
+    if (!folder->created && errno != EEXIST)
         return error_system(err, errno, "cannot create %s", folder->name);
     bool empty = !has_contents(folder->name);
     if (!empty && !shared)
@@ -175,6 +176,16 @@ void folder_unmark(struct folder *folder)
     unlink(marker);
     free(marker);
     folder->marked = false;
+}
+
+void folder_discard(struct folder *folder)
+{
+    char *file = node_files_own_path(folder->path);
+    unlink(file);
+    free(file);
+    folder_unmark(folder);
+    if (folder->created)
+        rmdir(folder->path);
 }
 
 void folder_clear(struct folder *folder)

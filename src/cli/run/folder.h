@@ -9,12 +9,13 @@
 #define FOLDER_CLAIM_FACT "launch"
 
 struct folder {
-    char *name;  /* as the user would type it */
-    char *path;  /* absolute, and free of links */
-    char *claim; /* "WORLD:RANK" of the copy that came first */
-    bool moved;  /* the name asked for was taken, so this is a sibling */
-    bool leader; /* this copy came first, and speaks for the launch */
-    bool marked; /* this copy's marker is still there */
+    char *name;   /* as the user would type it */
+    char *path;   /* absolute, and free of links */
+    char *claim;  /* "WORLD:RANK" of the copy that came first */
+    bool moved;   /* the name asked for was taken, so this is a sibling */
+    bool leader;  /* this copy came first, and speaks for the launch */
+    bool created; /* by this copy */
+    bool marked;  /* this copy's marker is still there */
 };
 
 /* The default name, which the caller frees. `shared` is the launch whose ranks each run a copy of
@@ -27,6 +28,9 @@ int folder_claim(struct folder *folder, const char *name, const struct launch *s
 
 /* Removes the marker. Call it once the claim is in a node's file, or when the run is over. */
 void folder_unmark(struct folder *folder);
+
+/* Takes back what a launch that never began has left, so that its name is free for the next try. */
+void folder_discard(struct folder *folder);
 void folder_clear(struct folder *folder);
 
 /* Whether `path` is what folder_claim may have made of `name`. */

@@ -37,7 +37,7 @@ static bool next_table(struct frame *frame, const struct table_kind *kind,
     return false;
 }
 
-static char *own_path(const char *folder)
+char *node_files_own_path(const char *folder)
 {
     struct utsname system = {0};
     uname(&system);
@@ -83,7 +83,7 @@ static bool frame_has_rank(struct frame *frame, const struct launch *launch)
 
 bool node_files_have_rank(const char *folder, const struct launch *launch)
 {
-    char *path = own_path(folder);
+    char *path = node_files_own_path(folder);
     struct run_file *file = run_file_open(path, NULL);
     free(path);
     bool found = false;
@@ -121,7 +121,7 @@ static bool await_end(const char *path, int *ms_left)
 
 size_t node_files_await(const char *folder, bool with_own, int timeout_ms)
 {
-    char *own = own_path(folder);
+    char *own = node_files_own_path(folder);
     struct names awaited = {0};
     if (!with_own)
         names_add(&awaited, own);

@@ -6,6 +6,9 @@
 
 #include <stddef.h>
 
+/* The path of this node's file, which the caller frees. */
+char *node_files_own_path(const char *folder);
+
 /* The value of the first fact named `key` near the start of any file, or NULL. The caller frees. */
 char *node_files_fact(const char *folder, const char *key);
 
