@@ -15,8 +15,9 @@
 #define INTERNAL_PREFIX "SONDE_INTERNAL_"
 #define FILE_VARIABLE "SONDE_CONFIG"
 
-/* Ours, though they are no settings. */
-static const char *const reserved_variables[] = {"SONDE_RUN", "SONDE_AGENT", FILE_VARIABLE};
+/* Ours, whether or not they are settings. */
+static const char *const reserved_variables[] = {"SONDE_RUN", "SONDE_AGENT", FILE_VARIABLE,
+                                                 "SONDE_TOKEN", "SONDE_ADMIN_TOKEN"};
 
 /* An empty variable counts as unset. */
 static const char *variable_text(const char *variable)
