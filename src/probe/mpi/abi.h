@@ -21,11 +21,11 @@ enum {
 struct abi {
     enum abi_name name;
     uint32_t handle_bytes; /* of every handle but MPI_File, which is always a pointer */
-    uint32_t status_bytes, source_offset, error_offset;
+    uint32_t status_bytes, source_offset;
     int any_source, proc_null, root;
     int cartesian, graph, distributed_graph;
     int thread_funneled, thread_serialized, thread_multiple;
-    int err_in_status, err_no_memory, err_unsupported;
+    int err_no_memory, err_unsupported;
     uintptr_t in_place, status_ignore;
 
     /* In Open MPI these are the addresses of its globals, found at run time. */
