@@ -41,7 +41,7 @@ def table():
 
 
 def type_of(parameter):
-    words = re.findall(r"\w+", parameter.replace("const ", ""))
+    words = re.findall(r"\w+|\.\.\.", parameter.replace("const ", ""))
     return words[0] + "*" * (parameter.count("*") + parameter.count("["))
 
 

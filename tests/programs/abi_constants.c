@@ -21,7 +21,7 @@ static void compare(const char *name, intptr_t table, intptr_t real)
 
 #define CHECK(table, real) compare(#real, (intptr_t)(table), (intptr_t)(real))
 
-static void check_private_status(void)
+static void check_private_status(const struct abi *abi)
 {
     const MPI_Count bytes = (5LL << 32) + 7;
     union {
@@ -31,10 +31,10 @@ static void check_private_status(void)
     } status = {0};
     MPI_Status_set_elements_x(&status.real, MPI_BYTE, bytes);
     MPI_Status_set_cancelled(&status.real, 1);
-    if (ROW == ABI_OPEN_MPI) {
+    if (abi->name == ABI_OPEN_MPI) {
         CHECK(status.open_mpi.bytes, bytes);
         CHECK(status.open_mpi.cancelled, 1);
-    } else if (ROW == ABI_MPICH) {
+    } else if (abi->name == ABI_MPICH) {
         CHECK(status.mpich.bytes_low, 7);
         CHECK(status.mpich.bytes_high_and_cancelled, 5 << 1 | 1);
     }
@@ -65,7 +65,7 @@ int main(int argc, char **argv)
     CHECK(abi->status_ignore, MPI_STATUSES_IGNORE);
     CHECK(ABI_UNDEFINED, MPI_UNDEFINED);
     CHECK(ABI_ERR_COUNT, MPI_ERR_COUNT);
-    if (ROW != ABI_OPEN_MPI) {
+    if (abi->name != ABI_OPEN_MPI) {
         CHECK(abi->comm_world, MPI_COMM_WORLD);
         CHECK(abi->comm_self, MPI_COMM_SELF);
         CHECK(abi->comm_null, MPI_COMM_NULL);
@@ -73,7 +73,7 @@ int main(int argc, char **argv)
         CHECK(abi->byte, MPI_BYTE);
         CHECK(abi->no_op, MPI_NO_OP);
     }
-    check_private_status();
+    check_private_status(abi);
     printf("%d differences\n", differences);
     MPI_Finalize();
     return 0;

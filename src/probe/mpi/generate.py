@@ -3,7 +3,7 @@ import re
 import sys
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Dict, Iterator, List
+from typing import Iterator
 
 INT_PARAMETERS = {"dest", "source", "root", "target", "length", "partitions"}
 ARRAY_SUFFIXES = ("counts", "displs")
@@ -16,9 +16,9 @@ HOT = {"Send", "Recv", "Isend", "Irecv", "Sendrecv", "Wait", "Waitall", "Test", 
 @dataclass(frozen=True)
 class Function:
     name: str
-    parameters: List[str]
+    parameters: list[str]
     family: str
-    phases: Dict[str, List[str]] = field(default_factory=dict)
+    phases: dict[str, list[str]] = field(default_factory=dict)
     large: bool = False
     sibling: str = ""  # called where the library lacks this one
 
@@ -32,7 +32,7 @@ def is_count(parameter: str) -> bool:
     return parameter.endswith("count") and parameter != "partition_count"
 
 
-def forms(base: Function, marks: List[str]) -> Iterator[Function]:
+def forms(base: Function, marks: list[str]) -> Iterator[Function]:
     found = [base]
     if "+i" in marks:
         found.append(replace(base, name="I" + base.name.lower(), family="OTHER_COLLECTIVE",
@@ -46,10 +46,10 @@ def forms(base: Function, marks: List[str]) -> Iterator[Function]:
             yield replace(function, name=function.name + "_c", large=True, sibling=function.name)
 
 
-def read_table(path: Path) -> List[Function]:
-    functions: List[Function] = []
+def read_table(path: Path) -> list[Function]:
+    functions: list[Function] = []
     family = ""
-    phases: Dict[str, List[str]] = {}
+    phases: dict[str, list[str]] = {}
     for line in path.read_text().splitlines():
         if not line or line.startswith("#"):
             continue
@@ -63,7 +63,8 @@ def read_table(path: Path) -> List[Function]:
             marks = [word for word in words if word.startswith("+")]
             sibling = "".join(mark[len("+else="):] for mark in marks if mark.startswith("+else="))
             parameters = [word for word in words if word not in marks]
-            functions.extend(forms(Function(name, parameters, family, phases, False, sibling), marks))
+            base = Function(name, parameters, family, phases, sibling=sibling)
+            functions.extend(forms(base, marks))
     return functions
 
 
@@ -99,21 +100,22 @@ def statements(function: Function, phase: str) -> str:
         synchronous = function.family != "OTHER_COLLECTIVE"
         ending = "done" if synchronous else "prepared" if function.persistent else "counted"
         payload = "".join(line + "; " for line in function.phases["payload"] if line)
+        counting = f"{payload}collective_{ending}(&call);"
         lines += {
             "before": ["comm_before(&call, comm)"],
             "arrive": ["collective_arrive(&call, comm)"] if synchronous else [],
-            "after": [f"if (collective_after(&call, comm)) {{ {payload}collective_{ending}(&call); }}"],
+            "after": [f"if (collective_after(&call, comm)) {{ {counting} }}"],
         }.get(phase, [])
     if phase == "after" and "request" in function.parameters:
         lines.append(f"request_made{'_persistent' if function.persistent else ''}(&call, request)")
     return " ".join(decode(function, line) + ";" for line in lines)
 
 
-def declare(parameters: List[str]) -> List[str]:
+def declare(parameters: list[str]) -> list[str]:
     return [f"word {parameter}" for parameter in parameters]
 
 
-def invoke(target: str, arguments: List[str]) -> str:
+def invoke(target: str, arguments: list[str]) -> str:
     types = ", ".join("word" for _ in arguments) or "void"
     return f"((int (*)({types})){target})({', '.join(arguments)})"
 
@@ -139,7 +141,7 @@ def body(function: Function) -> str:
 
 def wrapper(function: Function) -> str:
     name, parameters = function.name, function.parameters
-    shared = ", ".join(declare(parameters) + ["void *next", "const void *from", "const void *frame"])
+    shared = ", ".join(declare(parameters) + ["void *next, const void *from, const void *frame"])
     linkage = "PROBE_INLINE" if name in HOT else "__attribute__((noinline)) static"
     text = f"""{linkage} int wrap_{name}({shared})
 {{
@@ -169,7 +171,7 @@ def fallback(function: Function, sibling: Function) -> str:
     forward = invoke(f"call_next(FUNCTION_{sibling.name}, ENTRY_MPI)", sibling.parameters)
     return f"""static int fallback_{function.name}({", ".join(declare(function.parameters))})
 {{
-    struct narrowing narrowing = {{{known["comm"]}, {known["sendbuf"]}, (int){known["root"]}, 0, NULL}};
+    struct narrowing narrowing = {{{known["comm"]}, {known["sendbuf"]}, (int){known["root"]}}};
     {" ".join(lines)}
     int outcome = narrowing.error ? narrowing.error : {forward};
     return narrow_finish(&narrowing, outcome, {known["request"]});
@@ -177,7 +179,7 @@ def fallback(function: Function, sibling: Function) -> str:
 """
 
 
-def source(functions: List[Function]) -> str:
+def source(functions: list[Function]) -> str:
     by_name = {function.name: function for function in functions}
     parts = ["/* Generated from probe/mpi/calls.txt. */"]
     parts += [f'#include "probe/mpi/{header}.h"' for header in HEADERS]
@@ -191,7 +193,7 @@ def source(functions: List[Function]) -> str:
     return "\n".join(parts) + "\n};\n"
 
 
-def header(functions: List[Function]) -> str:
+def header(functions: list[Function]) -> str:
     ids = "".join(f"    FUNCTION_{function.name},\n" for function in functions)
     return ("/* Generated from probe/mpi/calls.txt. */\n#pragma once\n"
             f"enum function_id {{\n{ids}    FUNCTION_COUNT\n}};\n")
