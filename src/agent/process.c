@@ -154,26 +154,29 @@ static void on_exit_seen(void *process)
     process_mark_gone(process);
 }
 
+static bool seems_alive(struct process *process)
+{
+    if (process->row.pid <= 0)
+        return !segment_abandoned(process->segment);
+    struct proc_stat stat;
+    if (!procfs_stat("/", process->row.pid, &stat))
+        return errno != ENOENT && errno != ESRCH; /* being out of descriptors proves nothing */
+    if (!process->start_stamp)
+        process->start_stamp = stat.start_stamp;
+    return !stat.dead && process->start_stamp == stat.start_stamp;
+}
+
 bool process_poll(struct process *process)
 {
-    if (process->exit_watch.fd >= 0 || process->row.ended || process->row.pid <= 0)
+    if (process->exit_watch.fd >= 0 || process->row.ended)
         return false;
-    struct proc_stat stat;
-    if (!procfs_stat("/", process->row.pid, &stat)) {
-        if (errno != ENOENT && errno != ESRCH)
-            return true; /* out of descriptors, say: no evidence that it has gone */
-    } else if (!stat.dead && (!process->start_stamp || process->start_stamp == stat.start_stamp)) {
-        process->start_stamp = stat.start_stamp;
-        return true;
-    }
-    process_mark_gone(process);
-    return false;
+    if (!seems_alive(process))
+        process_mark_gone(process);
+    return !process->row.ended;
 }
 
 static void watch_for_exit(struct process *process)
 {
-    if (process->row.pid <= 0)
-        return;
     struct watch *watch = &process->exit_watch;
     watch->fd = (int)syscall(SYS_pidfd_open, process->row.pid, 0);
     if (watch->fd < 0 && errno == ESRCH) {

@@ -62,7 +62,7 @@ void process_drain(struct process *process);
 
 void process_mark_gone(struct process *process);
 
-/* Looks in /proc for a process without a pidfd. Returns whether it needs another look later. */
+/* Looks for the end of a process without a pidfd. Returns whether to look again later. */
 bool process_poll(struct process *process);
 
 #endif

@@ -210,7 +210,7 @@ struct process *recording_attach(struct recording *recording, int pid, int fd)
 {
     recording_write_soon(recording);
     struct error err;
-    struct segment *segment = segment_open(fd, &err);
+    struct segment *segment = segment_open(pid > 0 ? fd : segment_track(fd), &err);
     if (!segment) {
         recording_gap(recording, "process", "a process was left out: %s", err.text);
         return NULL;

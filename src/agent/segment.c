@@ -8,8 +8,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -88,6 +90,25 @@ void segment_close(struct segment *segment)
     free(segment->unpublished.items);
     free(segment->news.items);
     free(segment);
+}
+
+/* A lock lasts as long as its open file, and the owner's mapping keeps that open. So this locks the
+ * owner's open file, and swaps it for one of our own. */
+int segment_track(int fd)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    int own = checked_size(fd, NULL) > 0 ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    if (own < 0)
+        return fd;
+    flock(fd, LOCK_SH | LOCK_NB);
+    close(fd);
+    return own;
+}
+
+bool segment_abandoned(const struct segment *segment)
+{
+    return flock(segment->fd, LOCK_EX | LOCK_NB) == 0;
 }
 
 struct live_header *segment_header(const struct segment *segment)

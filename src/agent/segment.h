@@ -31,6 +31,11 @@ struct segment;
 struct segment *segment_open(int fd, struct error *err);
 void segment_close(struct segment *segment);
 
+/* For an owner whose pid cannot be seen. Pass the descriptor through segment_track before opening
+ * it; segment_abandoned then says whether the owner has let go of it, by exit, kill or exec. */
+int segment_track(int fd);
+bool segment_abandoned(const struct segment *segment);
+
 struct live_header *segment_header(const struct segment *segment);
 
 /* Looks for records that have been added or published. segment_next then gives each one once. */

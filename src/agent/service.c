@@ -30,7 +30,6 @@ struct client {
     bool holds;
     bool wants_drain;
     unsigned answers_owed;
-    uint32_t unseen_process; /* one in another PID namespace, which ends with this connection */
 };
 
 struct service {
@@ -47,26 +46,9 @@ struct service {
     struct message message;
 };
 
-static struct process *unseen_process(const struct client *client)
-{
-    if (client->unseen_process)
-        VEC_FOR (process, &client->service->recording->processes)
-            if ((*process)->row.process == client->unseen_process)
-                return *process;
-    return NULL;
-}
-
-static void end_unseen_process(const struct client *client)
-{
-    struct process *process = unseen_process(client);
-    if (process)
-        process_mark_gone(process);
-}
-
 static void hang_up(struct client *client)
 {
     loop_close(client->service->recording->loop, &client->watch);
-    end_unseen_process(client);
     client->holds = false;
     client->silent_until = 0;
 }
@@ -78,13 +60,9 @@ static void take_segment(struct client *client, struct message *message)
         recording_gap(recording, "process", "a process was left out: its counters did not arrive");
         return;
     }
-    struct process *process = recording_attach(recording, client->pid, message->descriptor);
+    recording_attach(recording, client->pid, message->descriptor);
     message->descriptor = -1;
     client->service->leave_after = NEVER;
-    if (process && client->pid <= 0) {
-        end_unseen_process(client);
-        client->unseen_process = process->row.process;
-    }
 }
 
 static void take_facts(struct recording *recording, const struct message *message)
@@ -265,8 +243,7 @@ static void drain_as_asked(struct service *service)
         if (!client->wants_drain)
             continue;
         client->wants_drain = false;
-        struct process *process =
-            client->pid > 0 ? recording_find(recording, client->pid) : unseen_process(client);
+        struct process *process = recording_find(recording, client->pid);
         if (!process) {
             service->wants_drain = true;
         } else if (!service->wants_drain) {

@@ -176,6 +176,21 @@ static void a_second_segment_means_exec(void **state)
     fake_destroy(&next);
 }
 
+static void a_process_with_no_visible_pid_ends_with_its_mapping(void **state)
+{
+    (void)state;
+    struct fake hidden = fake_create(F_SEAL_SHRINK);
+    struct process *process = recording_attach(fixture.recording, 0, hidden.fd);
+    assert_true(process_poll(process));
+    fake_site(&hidden, "MPI_Send")->count = 1;
+    munmap(hidden.header, FAKE_BYTES);
+    recording_advance(fixture.recording);
+    assert_int_equal(fixture.recording->processes.count, 0);
+    recording_write(fixture.recording);
+    expect_rows(&call_table, 1);
+    assert_true(has_gap("PID namespace"));
+}
+
 static void unsafe_segments_are_refused(void **state)
 {
     (void)state;
@@ -374,6 +389,7 @@ int main(void)
         TEST(a_call_in_progress_is_described),
         TEST(an_open_region_is_counted_once),
         TEST(a_second_segment_means_exec),
+        TEST(a_process_with_no_visible_pid_ends_with_its_mapping),
         TEST(unsafe_segments_are_refused),
         TEST(broken_records_are_skipped),
         TEST(noise_leaves_the_file_readable),
