@@ -39,6 +39,16 @@ int32_t scan_selected_rank(const struct scan *scan, uint32_t process, uint32_t r
 /* Counts a row that makes no sense among the problems. */
 void scan_reject(const struct scan *scan);
 
+/* Opens the table if it is of this kind. */
+static inline bool scan_open(struct table_cursor *cursor, const struct table *table,
+                             const struct table_kind *kind)
+{
+    if (!table_is(table, kind))
+        return false;
+    table_open(cursor, table, kind);
+    return true;
+}
+
 /* table_next, which also counts a malformed table among the problems. */
 static inline const void *scan_next(const struct scan *scan, struct table_cursor *cursor)
 {
@@ -53,7 +63,7 @@ typedef void scan_table_fn(void *state, const struct scan *scan, const struct ta
 /* Only `table` is required. Without `create`, the state is the profile itself. */
 struct profile_part {
     void *(*create)(struct profile *profile);
-    scan_table_fn *table; /* sees every table: pick yours with table_is */
+    scan_table_fn *table; /* sees every table: pick yours with scan_open */
     void (*frame_end)(void *state, const struct scan *scan);
     void (*finish)(void *state);  /* in the order of the parts' names */
     void (*destroy)(void *state); /* with the profile */

@@ -11,7 +11,7 @@
 
 /* Zeroed options select the whole of the default step. */
 struct profile_options {
-    uint32_t step;      /* from 1, in order of starting */
+    uint32_t step;      /* from 1, in order of starting, but a plain step last */
     const char *region; /* a name or a path such as "solve/halo"; nested regions are included */
 
     /* Seconds from the step's start, widened to whole recording intervals. `to` 0 is the end. */
@@ -189,7 +189,7 @@ struct profile_rank {
     /* Over all its processes, start-up included. CPU use is not measured by region. */
     double user_seconds, system_seconds, run_queue_seconds;
     int64_t involuntary_switches;               /* -1: not measured */
-    int64_t peak_resident_bytes, virtual_bytes; /* the highest; -1: not measured */
+    int64_t peak_resident_bytes, virtual_bytes; /* of the largest; -1: not measured */
 
     struct profile_totals totals; /* of its calls, start-up aside */
     struct rank_traffic traffic;
@@ -293,6 +293,14 @@ static inline const struct profile_call *profile_site_call(const struct profile 
 static inline double seconds_of(uint64_t ns)
 {
     return (double)ns / 1e9;
+}
+
+static inline void totals_add(struct profile_totals *sum, struct profile_totals more)
+{
+    sum->count += more.count;
+    sum->ns += more.ns;
+    sum->bytes_sent += more.bytes_sent;
+    sum->bytes_received += more.bytes_received;
 }
 
 #endif
