@@ -74,7 +74,8 @@ static int select_range(struct profile_loader *loader, struct error *err)
     double from = profile->options.from, to = profile->options.to;
     if (!(from >= 0 && to >= 0) || (to > 0 && to <= from))
         return error_set(err, "the time range from %g s to %g s is empty", from, to);
-    loader->range = (struct span){from > 0 ? ns_of(from) : -INT64_MAX, to > 0 ? ns_of(to) : INT64_MAX};
+    loader->range =
+        (struct span){from > 0 ? ns_of(from) : -INT64_MAX, to > 0 ? ns_of(to) : INT64_MAX};
 
     for (int32_t rank = 0; rank < profile->rank_count; rank++) {
         const struct life *life = &loader->lives[rank];
@@ -102,10 +103,11 @@ static void parts_frame_end(void *state, const struct scan *scan)
 {
     const struct profile_loader *loader = state;
     /* The last frame also holds what happened while it was being collected. */
-    bool is_last = scan->time == scan->ids->last_time;
+    struct stream *stream = scan->ids;
+    struct span span = {scan->began, scan->time == stream->last_time ? LATEST_TIME : scan->time};
+    spans_add(&stream->covered, span);
     if (scan->in_range)
-        spans_add(&scan->ids->covered,
-                  (struct span){scan->began, is_last ? LATEST_TIME : scan->time});
+        stream->window = span_length(stream->window) ? span_hull(stream->window, span) : span;
     for (size_t i = 0; profile_parts[i]; i++) {
         if (profile_parts[i]->frame_end)
             profile_parts[i]->frame_end(loader->part_states.items[i], scan);
@@ -132,12 +134,10 @@ static void widen_range(struct profile_loader *loader)
     struct profile *profile = loader->profile;
     for (int32_t rank = 0; rank < profile->rank_count; rank++) {
         const struct life *life = &loader->lives[rank];
-        const struct stream *stream = life->main ? &loader->streams.items[life->main->stream] : NULL;
-        if (!stream || !stream->covered.list.count)
+        if (!life->main)
             continue;
-        const struct span *covered = stream->covered.list.items;
-        struct span seen = span_intersect(
-            life->whole, (struct span){covered[0].from, covered[stream->covered.list.count - 1].to});
+        const struct stream *stream = &loader->streams.items[life->main->stream];
+        struct span seen = span_intersect(life->whole, stream->window);
         if (!span_length(seen))
             continue;
         profile->from = fmin(profile->from, fmax(0, (double)(seen.from - stream->origin) / 1e9));

@@ -29,7 +29,8 @@ struct stream {
     /* Of the chosen step. */
     uint32_t node_id; /* INDEX_NONE: none of its processes */
     int64_t origin;
-    struct spans covered; /* time in the frames selected */
+    struct spans covered; /* time in the frames that could be read */
+    struct span window;   /* of those in range */
 
     /* Of the pass in progress. */
     struct spans visited;
@@ -76,7 +77,7 @@ struct profile_loader {
 
     VEC(struct profile_step) steps; /* listed or not */
     uint32_t step;
-    struct life *lives; /* by rank */
+    struct life *lives;         /* by rank */
     VEC(bool) region_outermost; /* by region: selected, and its parent is not */
     struct span range;          /* selected, from the step's start */
     VEC(void *) part_states;

@@ -12,7 +12,7 @@ struct scan {
     const struct profile *profile;
     uint32_t stream; /* from 0; with a row's own ids, a key for whatever a part defines */
     uint32_t node;
-    int64_t began, time; /* the interval that the frame covers, on the node's clock */
+    int64_t began, time; /* of the frame before and this one, on the node's clock */
     int64_t origin;      /* the step's start on that clock */
 
     /* False outside the time range: take definitions and levels from such a frame, but no counts.

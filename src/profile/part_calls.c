@@ -32,7 +32,8 @@ static bool is_startup(const struct profile *profile, uint32_t site)
 
 static struct rank_region *region_row(struct calls *calls, int32_t rank, uint32_t region)
 {
-    return TALLY_ROW(&calls->profile->ranks[rank].regions, &calls->tallies[rank].regions, region, 0);
+    return TALLY_ROW(&calls->profile->ranks[rank].regions, &calls->tallies[rank].regions, region,
+                     0);
 }
 
 static void add_to_regions(struct calls *calls, int32_t rank, uint32_t region, uint64_t ns)

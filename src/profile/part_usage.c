@@ -1,8 +1,23 @@
 /* Each rank's use of CPU and memory. */
+#include "base/memory.h"
 #include "profile/loader.h"
 #include "profile/series.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+struct usage {
+    struct profile *profile;
+    int64_t *last_row; /* by process: the time of the frame */
+};
+
+static void *create(struct profile *profile)
+{
+    struct usage *usage = xcalloc(1, sizeof *usage);
+    usage->profile = profile;
+    usage->last_row = xcalloc(profile->loader->processes.count, sizeof *usage->last_row);
+    return usage;
+}
 
 static void add_seconds(double *sum, int64_t ns)
 {
@@ -38,12 +53,18 @@ static void add_to_series(struct rank_bin *bins, struct series_walk walk, double
     }
 }
 
-static void read_usage(struct profile *profile, const struct scan *scan,
-                       const struct usage_row *row)
+static void read_usage(struct usage *usage, const struct scan *scan, const struct usage_row *row)
 {
     const struct process *process = scan_process(scan, row->process);
     if (!process)
         return;
+    struct profile *profile = usage->profile;
+    int64_t *last_row = &usage->last_row[process - profile->loader->processes.items];
+    int64_t since = *last_row;
+    *last_row = scan->time;
+    if (!scan->in_range)
+        return;
+
     struct profile_rank *rank = &profile->ranks[process->rank];
     double cpu = NAN;
     if (!profile->options.region) {
@@ -58,14 +79,14 @@ static void read_usage(struct profile *profile, const struct scan *scan,
     raise_level(&rank->virtual_bytes, row->virtual_bytes);
     if (row->threads > rank->threads)
         rank->threads = row->threads;
-    add_to_series(rank->series, series_walk(scan, process_span(profile->loader, process)), cpu,
-                  row->resident_bytes);
+    add_to_series(rank->series, series_walk(scan, since, process_span(profile->loader, process)),
+                  cpu, row->resident_bytes);
 }
 
 static void read_table(void *state, const struct scan *scan, const struct table *table)
 {
     struct table_cursor cursor;
-    if (!scan->in_range || !scan_open(&cursor, table, &usage_table))
+    if (!scan_open(&cursor, table, &usage_table))
         return;
     for (const struct usage_row *row; (row = table_next(&cursor));)
         read_usage(state, scan, row);
@@ -73,9 +94,16 @@ static void read_table(void *state, const struct scan *scan, const struct table 
 
 static void finish(void *state)
 {
-    struct profile *profile = state;
+    struct profile *profile = ((struct usage *)state)->profile;
     if (profile->options.region)
         profile_add_gap(profile, "cpu", "CPU use is not recorded by region");
 }
 
-const struct profile_part part_usage = {.table = read_table, .finish = finish};
+static void destroy(void *state)
+{
+    struct usage *usage = state;
+    free(usage->last_row);
+    free(usage);
+}
+
+const struct profile_part part_usage = {create, read_table, NULL, finish, destroy};

@@ -123,9 +123,9 @@ static uint32_t node_for(struct profile *profile, struct node_numbers *numbers,
         return stream->node_id;
     uint32_t clock = index_add(&numbers->clocks, (uintptr_t)row->boot_id,
                                row->boot_id[0] ? 0 : stream->node_id, NULL);
-    VEC_PUSH(&profile->nodes, (struct profile_node){row->host, row->boot_id, row->kernel,
-                                                    row->version, clock, row->cpus,
-                                                    row->memory_bytes});
+    VEC_PUSH(&profile->nodes,
+             (struct profile_node){row->host, row->boot_id, row->kernel, row->version, clock,
+                                   row->cpus, row->memory_bytes});
     profile->clocks = (uint32_t)numbers->clocks.keys.count;
     return stream->node_id;
 }

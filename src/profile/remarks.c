@@ -39,7 +39,8 @@ static void select_gaps(struct profile_loader *loader)
         bool added;
         uint64_t id = index_add(&known, (uintptr_t)remark->key, (uintptr_t)remark->value, &added);
         if (added)
-            VEC_PUSH(&profile->gaps, (struct profile_gap){remark->key, remark->value, 0, PEER_NONE});
+            VEC_PUSH(&profile->gaps,
+                     (struct profile_gap){remark->key, remark->value, 0, PEER_NONE});
         struct profile_gap *gap = &profile->gaps.items[id];
         index_add(&counted, 2 * id, stream->node_id, &added);
         gap->nodes += added;

@@ -16,7 +16,8 @@ void series_create(struct profile *profile)
 {
     if (!profile->measured_ranks)
         return;
-    double most = fmax(MIN_BINS, fmin(MAX_BINS, floor((double)MAX_CELLS / profile->measured_ranks)));
+    double most =
+        fmax(MIN_BINS, fmin(MAX_BINS, floor((double)MAX_CELLS / profile->measured_ranks)));
     double length = profile->to - profile->from;
     double width = profile->interval * fmax(1, ceil(length / profile->interval / most));
     profile->series.from = profile->from;
@@ -38,9 +39,10 @@ static double position_of(const struct scan *scan, int64_t time)
     return ((double)(time - scan->origin) / 1e9 - profile->series.from) / profile->series.width;
 }
 
-struct series_walk series_walk(const struct scan *scan, struct span within)
+struct series_walk series_walk(const struct scan *scan, int64_t since, struct span within)
 {
-    struct span interval = {scan->began, scan->time}, span = span_intersect(interval, within);
+    struct span interval = {since < scan->time ? since : scan->began, scan->time},
+                span = span_intersect(interval, within);
     if (!span_length(span))
         span = interval;
     double from = position_of(scan, span.from), to = position_of(scan, span.to);
@@ -69,7 +71,7 @@ static int64_t edge(const struct profile *profile, uint32_t bin, int64_t origin)
 
 struct span series_bin_span(const struct profile *profile, uint32_t bin, int64_t origin)
 {
-    return (struct span){bin ? edge(profile, bin, origin) : 0,
-                         bin + 1 < profile->series.bins ? edge(profile, bin + 1, origin)
-                                                        : LATEST_TIME};
+    return (struct span){bin ? edge(profile, bin, origin) : 0, bin + 1 < profile->series.bins
+                                                                   ? edge(profile, bin + 1, origin)
+                                                                   : LATEST_TIME};
 }

@@ -18,8 +18,9 @@ struct series_walk {
     uint32_t last;
 };
 
-/* The part of the scanned frame's interval that is `within`, or all of it if none is. */
-struct series_walk series_walk(const struct scan *scan, struct span within);
+/* The time from `since` to the scanned frame: the part that is `within`, or all of it if none is.
+ * A frame may hold only some processes, so a row's time starts at its process's previous row. */
+struct series_walk series_walk(const struct scan *scan, int64_t since, struct span within);
 bool series_next(struct series_walk *walk);
 
 /* A bin's time on a clock where the step began at `origin`. The outer bins are open-ended. */

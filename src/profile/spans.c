@@ -23,12 +23,8 @@ void spans_add(struct spans *spans, struct span span)
         return;
     struct span *items = VEC_RESERVE(&spans->list, spans->list.count + 1);
     size_t first = first_reaching(spans, span.from), after = first;
-    for (; after < spans->list.count && items[after].from <= span.to; after++) {
-        if (items[after].from < span.from)
-            span.from = items[after].from;
-        if (items[after].to > span.to)
-            span.to = items[after].to;
-    }
+    for (; after < spans->list.count && items[after].from <= span.to; after++)
+        span = span_hull(span, items[after]);
     memmove(items + first + 1, items + after, (spans->list.count - after) * sizeof *items);
     items[first] = span;
     spans->list.count = spans->list.count + 1 - (after - first);

@@ -27,6 +27,11 @@ static inline struct span span_intersect(struct span a, struct span b)
     return (struct span){a.from > b.from ? a.from : b.from, a.to < b.to ? a.to : b.to};
 }
 
+static inline struct span span_hull(struct span a, struct span b)
+{
+    return (struct span){a.from < b.from ? a.from : b.from, a.to > b.to ? a.to : b.to};
+}
+
 static inline int64_t span_length(struct span span)
 {
     return span.to > span.from ? span.to - span.from : 0;

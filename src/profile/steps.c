@@ -97,8 +97,8 @@ static void place_mpi_processes(struct sorter *sorter)
     for (size_t i = 0; i < found.count; i++) {
         struct process *process = found.items[i];
         const struct process_row *row = &process->row, *last = i ? &found.items[i - 1]->row : NULL;
-        generation = last && last->world == row->world && last->rank == row->rank ? generation + 1
-                                                                                  : 0;
+        generation =
+            last && last->world == row->world && last->rank == row->rank ? generation + 1 : 0;
         place(process, step_for(sorter, STEP_MPI, row->world, generation), row->rank);
         process->calls_mpi = true;
         mark_ancestors(sorter, process);
@@ -125,7 +125,8 @@ static const struct process *find_relative(const struct sorter *sorter,
         return NULL;
     const struct process *parent = &all[process->parent];
     bool same_rank = parent->row.world == row->world && parent->row.rank == row->rank;
-    bool inherits = row->identity == LIVE_ALONE || same_rank || (parent->calls_mpi && !has_mpi_step);
+    bool inherits =
+        row->identity == LIVE_ALONE || same_rank || (parent->calls_mpi && !has_mpi_step);
     return inherits ? parent : NULL;
 }
 
@@ -279,8 +280,8 @@ int steps_choose(struct profile_loader *loader, struct error *err)
                          profile->steps.count);
     uint32_t number = 0;
     VEC_FOR (step, &profile->steps) {
-        bool is_longest = !profile->step ||
-                          (step->kind != STEP_PLAIN && step->seconds > profile->step->seconds);
+        bool is_longest =
+            !profile->step || (step->kind != STEP_PLAIN && step->seconds > profile->step->seconds);
         if (++number == wanted || (!wanted && is_longest)) {
             profile->step = step;
             loader->step = step->number;

@@ -19,7 +19,11 @@ struct thread {
 struct rank_timing {
     VEC(struct thread) threads;
     double region_ns;
-    int64_t last_seen, last_in_region; /* frame times */
+    int64_t last_in_region; /* a frame's time */
+
+    /* A frame may leave a process out; its activity rows tell which ones do not. */
+    int64_t seen_before, last_seen;
+    struct span window; /* that its rows in range cover */
 
     /* In the frame being read. */
     bool touched;
@@ -96,7 +100,13 @@ void timing_set_open_call(struct timing *timing, const struct scan *scan,
         thread->frame_ns += (double)ns - thread->open_ns;
     }
     thread->open_ns = (double)ns;
+    if (scan->time == own->last_seen)
+        return;
+    own->seen_before = own->last_seen ? own->last_seen : scan->began;
     own->last_seen = scan->time;
+    if (scan->in_range)
+        own->window =
+            (struct span){own->window.to ? own->window.from : own->seen_before, scan->time};
 }
 
 void timing_add_region(struct timing *timing, const struct scan *scan, int32_t rank, uint64_t ns)
@@ -118,7 +128,8 @@ static void close_frame(struct timing *timing, const struct scan *scan, int32_t 
         thread->ns += thread->frame_ns;
         thread->frame_ns = 0;
     }
-    struct series_walk walk = series_walk(scan, timing->profile->loader->lives[rank].active);
+    int64_t since = own->last_seen == scan->time ? own->seen_before : scan->began;
+    struct series_walk walk = series_walk(scan, since, timing->profile->loader->lives[rank].active);
     while (series_next(&walk)) {
         struct rank_bin *bin = &timing->profile->ranks[rank].series[walk.bin];
         bin->mpi += (float)(walk.share * mpi_ns / 1e9);
@@ -146,17 +157,28 @@ static void add_open_calls_in_region(struct rank_timing *own)
         thread->ns += thread->open_ns;
 }
 
-static void finish_series(const struct profile *profile, struct rank_bin *bins,
-                          const struct life *life, const struct stream *stream)
+static void finish_series(const struct profile *profile, struct rank_bin *bins, struct span active,
+                          const struct stream *stream)
 {
     for (uint32_t i = 0; i < profile->series.bins; i++) {
-        struct span span = span_intersect(series_bin_span(profile, i, stream->origin), life->active);
+        struct span span = span_intersect(series_bin_span(profile, i, stream->origin), active);
         float elapsed = profile->options.region
                             ? bins[i].computation
                             : (float)seconds_of(spans_overlap(&stream->covered, span));
         bins[i].mpi = bins[i].mpi < 0 ? 0 : bins[i].mpi < elapsed ? bins[i].mpi : elapsed;
         bins[i].computation = elapsed - bins[i].mpi;
     }
+}
+
+static struct span window_of(const struct profile *profile, const struct rank_timing *own,
+                             const struct stream *stream)
+{
+    struct span window = stream->window;
+    if (own->window.to && profile->options.from > 0)
+        window.from = own->window.from;
+    if (own->window.to && own->window.to < own->last_seen)
+        window.to = own->window.to;
+    return window;
 }
 
 static void finish_rank(struct timing *timing, int32_t r)
@@ -167,8 +189,11 @@ static void finish_rank(struct timing *timing, int32_t r)
     const struct life *life = &profile->loader->lives[r];
     const struct stream *stream = &profile->loader->streams.items[life->main->stream];
 
-    double elapsed_ns = (double)spans_overlap(&stream->covered, life->active);
-    double startup_ns = (double)spans_overlap(&stream->covered, life->whole) - elapsed_ns;
+    struct span window = window_of(profile, own, stream);
+    struct span whole = span_intersect(life->whole, window);
+    struct span active = span_intersect(life->active, window);
+    double elapsed_ns = (double)spans_overlap(&stream->covered, active);
+    double startup_ns = (double)spans_overlap(&stream->covered, whole) - elapsed_ns;
     if (profile->options.region) {
         add_open_calls_in_region(own);
         elapsed_ns = fmin(elapsed_ns, own->region_ns);
@@ -183,7 +208,7 @@ static void finish_rank(struct timing *timing, int32_t r)
     rank->mpi = mpi_ns / 1e9;
     rank->computation = (elapsed_ns - mpi_ns) / 1e9;
     profile->elapsed = fmax(profile->elapsed, rank->elapsed);
-    finish_series(profile, rank->series, life, stream);
+    finish_series(profile, rank->series, active, stream);
 }
 
 void timing_finish(struct timing *timing)

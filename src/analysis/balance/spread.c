@@ -65,7 +65,8 @@ struct imbalance imbalance_of(const struct spread *spread)
     double seconds = spread->max - spread->mean, ranks = spread->ranks;
     if (spread->ranks == 1 || spread->max <= 0)
         return (struct imbalance){seconds, 0};
-    return (struct imbalance){seconds, fmin(100, 100 * seconds / spread->max * ranks / (ranks - 1))};
+    return (struct imbalance){seconds,
+                              fmin(100, 100 * seconds / spread->max * ranks / (ranks - 1))};
 }
 
 struct imbalance imbalance_of_sync(const struct spread *spread)

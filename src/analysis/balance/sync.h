@@ -17,7 +17,7 @@ struct sync_row {
     bool measured;
     const char *why; /* when not measured; NULL for what has no sync time, such as a send */
     bool estimated;  /* from some of the instances */
-    bool partial;    /* some members were not measured, so the true wait may be longer */
+    bool partial;    /* some members or sites were not measured, so the true wait may be longer */
     struct spread seconds;
     struct imbalance imbalance; /* imbalance_of_sync */
     double error_seconds;       /* the most that the clocks' error can move seconds.mean */
@@ -40,12 +40,13 @@ struct sync_event {
 };
 
 enum {
-    SYNC_MAX_EVENTS = 1 << 16
+    SYNC_MAX_EVENTS = 1 << 16,
+    SYNC_MAX_INSTANCES = 1 << 20, /* held at once; past that, a sample of them is */
 };
 
 struct sync {
-    const char *method;    /* "instances", "barrier" or "off" */
-    struct sync_row total; /* of the measured sites; `partial` also if a site was not measured */
+    const char *method;            /* "instances", "barrier" or "off" */
+    struct sync_row total;         /* of the measured sites */
     VEC(struct sync_row) calls;    /* as profile.calls */
     VEC(struct sync_row) sites;    /* as profile.sites */
     VEC(struct sync_clock) clocks; /* as profile.nodes */
@@ -56,9 +57,15 @@ struct sync {
     int32_t events_rank;
     VEC(struct sync_event) events;
     size_t unbroken_events; /* how many of them came before the rank began to sample */
+
+    struct error failure; /* private */
 };
 
 extern const struct analysis sync_analysis; /* gives struct sync */
+
+/* The same, with another limit than SYNC_MAX_INSTANCES. */
+struct sync *sync_compute(const struct profile *profile, size_t instance_limit);
+void sync_destroy(struct sync *sync);
 
 /* The sync time within one of `rank`'s own sites, or NaN. */
 static inline double sync_rank_site(const struct sync *sync, const struct profile_rank *rank,
