@@ -106,7 +106,7 @@ void text_table_note(struct text_table *table, const char *format, ...)
     VEC_PUSH(&table->rows, (struct row){.note = text});
 }
 
-static size_t total_width(struct text_table *table)
+static size_t total_width(const struct text_table *table)
 {
     size_t total = 0;
     VEC_FOR (column, &table->columns)
@@ -129,7 +129,7 @@ static void shorten_text(struct text_table *table, size_t least)
 }
 
 /* The table's width with its text shortened no more than is comfortable. */
-static size_t roomy_width(struct text_table *table)
+static size_t roomy_width(const struct text_table *table)
 {
     size_t total = total_width(table);
     VEC_FOR (column, &table->columns)
@@ -172,11 +172,19 @@ static void print_cells(const struct text_table *table, char *const *cells, FILE
     fputc('\n', out);
 }
 
+static bool has_headings(const struct text_table *table)
+{
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (*table->rows.items[0].cells[i])
+            return true;
+    return false;
+}
+
 void text_table_finish(struct text_table *table, FILE *out)
 {
     text_table_end_row(table);
     choose_widths(table);
-    for (size_t i = 0; table->rows.count > 1 && i < table->rows.count; i++) {
+    for (size_t i = has_headings(table) ? 0 : 1; table->rows.count > 1 && i < table->rows.count; i++) {
         const struct row *row = &table->rows.items[i];
         if (row->cells)
             print_cells(table, row->cells, out);

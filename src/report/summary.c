@@ -1,8 +1,56 @@
 /* The one-screen summary that `sonde run` prints when its command ends. */
 #include "report/summary.h"
 
+#include "base/buffer.h"
+#include "base/text.h"
+#include "report/section.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The path as one argument of a shell command. */
+static char *as_argument(const char *path)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+,:@=";
+    struct buffer argument = {0};
+    const char *quote = path[strspn(path, plain)] ? "'" : "";
+    buffer_printf(&argument, "%s%s", quote, *path == '-' ? "./" : "");
+    for (const char *next = path; *next; next++) {
+        if (*next == '\'')
+            buffer_printf(&argument, "'\\'");
+        buffer_append(&argument, next, 1);
+    }
+    buffer_printf(&argument, "%s", quote);
+    char *safe = text_safe(buffer_text(&argument));
+    free(argument.data);
+    return safe;
+}
+
+void report_print_summary(struct report *report, FILE *out)
+{
+    VEC_FOR (section, &report->sections)
+        if ((*section)->summary && !report_missing(report, *section))
+            (*section)->summary(report, out);
+
+    /* Not wrapped, so that it can be pasted. */
+    char *run = as_argument(report->profile->name);
+    fprintf(out, "Full report: sonde report %s\n", run);
+    free(run);
+}
+
 int report_summary(const char *run, FILE *out, struct error *err)
 {
-    (void)out;
-    return error_set(err, "cannot summarise %s: this build has no report", run);
+    struct profile *profile = profile_load_folder(run, NULL, err);
+    struct report *report = profile ? report_create(profile, NULL, err) : NULL;
+    int result = report ? 0 : -1;
+    if (report) {
+        report_print_summary(report, out);
+        if (fflush(out) != 0)
+            result = error_system(err, errno, "cannot write the summary");
+    }
+    report_destroy(report);
+    profile_destroy(profile);
+    return result;
 }

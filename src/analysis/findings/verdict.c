@@ -1,0 +1,130 @@
+/* The run in one sentence. */
+#include "analysis/findings/verdict.h"
+
+#include "analysis/balance/balance.h"
+#include "analysis/balance/sync.h"
+#include "analysis/findings/describe.h"
+#include "analysis/findings/findings.h"
+#include "base/memory.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The POP centre's line for an acceptable efficiency. */
+static const double acceptable = 0.8;
+
+/* Work shorter than this, and than start-up, is too brief to judge. */
+static const double brief_seconds = 0.1;
+
+static struct verdict without_mpi(const struct profile *profile, const struct balance *balance)
+{
+    struct verdict verdict = {.code = "no-mpi", .headline = "No MPI calls recorded"};
+    if (balance->job.cpu.ranks)
+        verdict.text = xformat("It ran for %s and used %s of CPU time.",
+                               units_duration(profile->elapsed).text,
+                               units_duration(balance->job.cpu.sum).text);
+    else
+        verdict.text = xformat("It ran for %s.", units_duration(profile->elapsed).text);
+    return verdict;
+}
+
+static struct verdict startup_bound(const struct balance *balance)
+{
+    return (struct verdict){
+        .code = "startup-bound",
+        .headline = "Mostly start-up",
+        .text = xformat("Starting and ending took %s and the work between them %s, so a longer "
+                        "run would say more.",
+                        units_seconds(balance->job.startup.mean).text,
+                        units_seconds(balance->job.elapsed.mean).text),
+    };
+}
+
+static struct verdict imbalanced(const struct profile *profile, const struct balance *balance)
+{
+    const struct spread *computation = &balance->job.computation;
+    char *busiest = describe_rank(profile, computation->max_rank);
+    char *text = xformat("The average rank computes for %s of the time, and waits for the busiest, "
+                         "%s.",
+                         units_percent(balance->efficiency.parallel).text, busiest);
+    free(busiest);
+    return (struct verdict){.code = "imbalanced", .headline = "Imbalanced", .text = text};
+}
+
+static struct verdict communication_bound(struct analysis_context *context,
+                                          const struct balance *balance)
+{
+    const struct sync *sync = analysis_get(context, &sync_analysis);
+    struct quantity least = units_percent(1 - balance->efficiency.communication);
+    bool mostly_sync = sync->total.measured && sync->total.seconds.mean > balance->job.mpi.mean / 2;
+    return (struct verdict){
+        .code = "communication-bound",
+        .headline = "MPI-bound",
+        .text = xformat("Even the busiest rank spends %s of the time in MPI.%s", least.text,
+                        mostly_sync ? " Most MPI time is waiting for late ranks in collectives, "
+                                      "not moving data."
+                                    : ""),
+    };
+}
+
+static struct verdict compute_bound(const struct balance *balance)
+{
+    return (struct verdict){
+        .code = "compute-bound",
+        .headline = "Compute-bound",
+        .text = xformat("The average rank spends %s of the time outside MPI.",
+                        units_percent(balance->efficiency.parallel).text),
+    };
+}
+
+static const struct finding *leading_finding(struct analysis_context *context)
+{
+    const struct findings *findings = analysis_get(context, &findings_analysis);
+    const struct finding *first = findings->list.items;
+    if (!findings->list.count || !first->headline)
+        return NULL;
+    bool large = first->seconds >= (1 - acceptable) * context->profile->elapsed;
+    return large || first->relevance == FINDING_URGENT ? first : NULL;
+}
+
+static struct verdict judge(struct analysis_context *context)
+{
+    const struct profile *profile = context->profile;
+    if (!profile->measured_ranks)
+        return (struct verdict){"empty", "Nothing recorded", xstrdup("The run holds no process.")};
+    const struct finding *finding = leading_finding(context);
+    if (finding)
+        return (struct verdict){finding->code, finding->headline, xstrdup(finding->text)};
+
+    const struct balance *balance = analysis_get(context, &balance_analysis);
+    const struct efficiency *efficiency = &balance->efficiency;
+    if (!profile_communicates(profile))
+        return without_mpi(profile, balance);
+    if (balance->job.startup.mean > balance->job.elapsed.mean && profile->elapsed < brief_seconds)
+        return startup_bound(balance);
+    if (!(profile->elapsed > 0))
+        return (struct verdict){"empty", "Nothing recorded",
+                                xstrdup("No time was recorded after MPI started.")};
+    if (efficiency->parallel >= acceptable)
+        return compute_bound(balance);
+    if (efficiency->load_balance < efficiency->communication)
+        return imbalanced(profile, balance);
+    return communication_bound(context, balance);
+}
+
+static void *compute(struct analysis_context *context)
+{
+    struct verdict *verdict = xcalloc(1, sizeof *verdict);
+    *verdict = judge(context);
+    return verdict;
+}
+
+static void destroy(void *result)
+{
+    struct verdict *verdict = result;
+    free(verdict->text);
+    free(verdict);
+}
+
+const struct analysis verdict_analysis = {.compute = compute, .destroy = destroy};

@@ -1,0 +1,32 @@
+/* The run in one sentence. */
+#include "analysis/findings/verdict.h"
+#include "report/render.h"
+
+static void print_summary(struct report *report, FILE *out)
+{
+    const struct verdict *verdict = analysis_get(report->analysis, &verdict_analysis);
+    text_paragraph(out, "", "%s. %s", verdict->headline, verdict->text);
+}
+
+static void print_text(struct report *report, FILE *out)
+{
+    fputc('\n', out);
+    print_summary(report, out);
+}
+
+static void put_json(struct report *report, json_t *document)
+{
+    const struct verdict *verdict = analysis_get(report->analysis, &verdict_analysis);
+    json_t *object = json_put_object(document, "verdict");
+    json_put_text(object, "code", verdict->code);
+    json_put_text(object, "headline", verdict->headline);
+    json_put_text(object, "text", verdict->text);
+}
+
+const struct section section_verdict = {
+    .name = "verdict",
+    .order = 100,
+    .text = print_text,
+    .summary = print_summary,
+    .json = put_json,
+};
