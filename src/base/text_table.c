@@ -184,7 +184,8 @@ void text_table_finish(struct text_table *table, FILE *out)
 {
     text_table_end_row(table);
     choose_widths(table);
-    for (size_t i = has_headings(table) ? 0 : 1; table->rows.count > 1 && i < table->rows.count; i++) {
+    for (size_t i = has_headings(table) ? 0 : 1; table->rows.count > 1 && i < table->rows.count;
+         i++) {
         const struct row *row = &table->rows.items[i];
         if (row->cells)
             print_cells(table, row->cells, out);

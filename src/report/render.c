@@ -104,18 +104,26 @@ void json_put_imbalance(json_t *object, struct imbalance imbalance)
 void json_put_totals(json_t *object, const struct profile_totals *totals)
 {
     json_object_set_new(object, "count", totals ? json_out_count(totals->count) : json_null());
-    json_object_set_new(object, "bytes_sent", totals ? json_out_count(totals->bytes_sent) : json_null());
-    json_object_set_new(object, "bytes_received", totals ? json_out_count(totals->bytes_received) : json_null());
+    json_object_set_new(object, "bytes_sent",
+                        totals ? json_out_count(totals->bytes_sent) : json_null());
+    json_object_set_new(object, "bytes_received",
+                        totals ? json_out_count(totals->bytes_received) : json_null());
 }
 
 void json_put_traffic(json_t *object, const struct rank_traffic *traffic)
 {
-    json_object_set_new(object, "on_node_bytes", traffic ? json_out_count(traffic->on_node_bytes) : json_null());
-    json_object_set_new(object, "on_node_messages", traffic ? json_out_count(traffic->on_node_messages) : json_null());
-    json_object_set_new(object, "off_node_bytes", traffic ? json_out_count(traffic->off_node_bytes) : json_null());
-    json_object_set_new(object, "off_node_messages", traffic ? json_out_count(traffic->off_node_messages) : json_null());
-    json_object_set_new(object, "unplaced_bytes", traffic ? json_out_count(traffic->unplaced_bytes) : json_null());
-    json_object_set_new(object, "unplaced_messages", traffic ? json_out_count(traffic->unplaced_messages) : json_null());
+    json_object_set_new(object, "on_node_bytes",
+                        traffic ? json_out_count(traffic->on_node_bytes) : json_null());
+    json_object_set_new(object, "on_node_messages",
+                        traffic ? json_out_count(traffic->on_node_messages) : json_null());
+    json_object_set_new(object, "off_node_bytes",
+                        traffic ? json_out_count(traffic->off_node_bytes) : json_null());
+    json_object_set_new(object, "off_node_messages",
+                        traffic ? json_out_count(traffic->off_node_messages) : json_null());
+    json_object_set_new(object, "unplaced_bytes",
+                        traffic ? json_out_count(traffic->unplaced_bytes) : json_null());
+    json_object_set_new(object, "unplaced_messages",
+                        traffic ? json_out_count(traffic->unplaced_messages) : json_null());
 }
 
 void json_put_symbol(json_t *object, const struct profile *profile, uint32_t symbol)

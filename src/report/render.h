@@ -53,8 +53,8 @@ void json_put_totals(json_t *object, const struct profile_totals *totals);
 /* Sets the keys that TRAFFIC_COLUMNS lists; to null if `traffic` is NULL. */
 void json_put_traffic(json_t *object, const struct rank_traffic *traffic);
 
-#define TRAFFIC_COLUMNS \
-    "on_node_bytes on_node_messages off_node_bytes off_node_messages unplaced_bytes " \
+#define TRAFFIC_COLUMNS                                                                            \
+    "on_node_bytes on_node_messages off_node_bytes off_node_messages unplaced_bytes "              \
     "unplaced_messages"
 
 /* Sets place (as people read it), function, file, line, module, address and note. */

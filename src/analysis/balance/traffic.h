@@ -18,8 +18,8 @@ struct traffic_pair {
 /* For RMA, "sent" is what origins put and "received" what they fetched. */
 struct traffic_kind {
     uint64_t bytes_sent, messages_sent, bytes_received, messages_received;
-    struct rank_traffic placed; /* what was sent; for RMA, what was fetched too */
-    struct spread peers;        /* how many known ranks a rank addresses */
+    struct rank_traffic placed;                 /* what was sent; for RMA, what was fetched too */
+    struct spread peers;                        /* how many known ranks a rank addresses */
     struct traffic_pair top[TRAFFIC_TOP_PAIRS]; /* the heaviest first */
     size_t top_count;
 };

@@ -9,8 +9,8 @@
 
 enum finding_relevance {
     FINDING_IF_COSTLY = 0, /* silent below 1% of the run */
-    FINDING_ALWAYS,        /* shown whatever it saves, such as a node close to running out of memory */
-    FINDING_URGENT,        /* shown before all others, such as a stuck job */
+    FINDING_ALWAYS, /* shown whatever it saves, such as a node close to running out of memory */
+    FINDING_URGENT, /* shown before all others, such as a stuck job */
 };
 
 /* The `char *` fields are sentences from xformat, and pass to findings_add. */

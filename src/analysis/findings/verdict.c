@@ -21,9 +21,9 @@ static struct verdict without_mpi(const struct profile *profile, const struct ba
 {
     struct verdict verdict = {.code = "no-mpi", .headline = "No MPI calls recorded"};
     if (balance->job.cpu.ranks)
-        verdict.text = xformat("It ran for %s and used %s of CPU time.",
-                               units_duration(profile->elapsed).text,
-                               units_duration(balance->job.cpu.sum).text);
+        verdict.text =
+            xformat("It ran for %s and used %s of CPU time.", units_duration(profile->elapsed).text,
+                    units_duration(balance->job.cpu.sum).text);
     else
         verdict.text = xformat("It ran for %s.", units_duration(profile->elapsed).text);
     return verdict;

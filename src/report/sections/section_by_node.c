@@ -76,7 +76,8 @@ static void print_text(struct report *report, FILE *out)
     for (size_t i = 0; i < shown; i++)
         add_row(report, table, nodes[i]);
     if (shown < report->profile->nodes.count)
-        text_table_note(table, "%zu of %zu nodes, the extremes among them; --by node --all shows all",
+        text_table_note(table,
+                        "%zu of %zu nodes, the extremes among them; --by node --all shows all",
                         shown, report->profile->nodes.count);
     text_table_finish(table, out);
     free(nodes);

@@ -56,7 +56,8 @@ static void print_text(struct report *report, FILE *out)
             any = true;
         }
     if (any)
-        render_heading(out, "Traffic between ranks", "sonde export --format matrix gives each pair");
+        render_heading(out, "Traffic between ranks",
+                       "sonde export --format matrix gives each pair");
     text_table_finish(table, out);
 }
 
@@ -110,7 +111,8 @@ static void print_rank(struct report *report, FILE *out)
     struct peer_list list = peers_of_rank(report);
     if (list.peers.count)
         render_heading(out, "Peers", NULL);
-    struct text_table *table = text_table_create("Rank|<Host|<Kind|Sent|Messages|Received|Messages");
+    struct text_table *table =
+        text_table_create("Rank|<Host|<Kind|Sent|Messages|Received|Messages");
     size_t shown = report_limit(report, "rank.peers", list.peers.count, MOST_OF_A_RANK_IN_TEXT);
     for (size_t i = 0; i < shown && i < list.peers.count; i++)
         add_peer(report->profile, table, &list.peers.items[i]);
@@ -192,7 +194,8 @@ static void write_csv(struct report *report, struct csv_out *csv)
         json_put_text(row, "kind", kind_names[kind].key);
         json_array_append_new(rows, row);
     }
-    render_csv(csv, "kind bytes_sent messages_sent bytes_received messages_received " TRAFFIC_COLUMNS,
+    render_csv(csv,
+               "kind bytes_sent messages_sent bytes_received messages_received " TRAFFIC_COLUMNS,
                rows);
 }
 

@@ -16,7 +16,8 @@ static const char *missing(struct report *report)
 static void print_text(struct report *report, FILE *out)
 {
     const struct balance *balance = analysis_get(report->analysis, &balance_analysis);
-    render_heading(out, "Regions", "time of one rank, nested ones included; Imb. is of computation");
+    render_heading(out, "Regions",
+                   "time of one rank, nested ones included; Imb. is of computation");
     struct text_table *table =
         text_table_create("<Region|?Visits|" SPREAD_HEADINGS "|MPI|" IMBALANCE_HEADINGS);
     size_t shown = report_limit(report, "regions", balance->regions.count, MOST_IN_TEXT);

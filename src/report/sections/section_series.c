@@ -98,7 +98,8 @@ static json_t *rows_of(struct report *report)
     bool mpi = profile_communicates(profile);
     json_t *rows = json_array();
     for (uint32_t bin = 0; bin < profile->series.bins; bin++) {
-        struct sums sums = sum_window(report, (struct window){0, profile->rank_count, bin, bin + 1});
+        struct sums sums =
+            sum_window(report, (struct window){0, profile->rank_count, bin, bin + 1});
         json_t *row = json_push_object(rows);
         json_put_number(row, "from_seconds", profile->series.from + bin * profile->series.width);
         json_put_number(row, "computation_seconds", sums.computation / sums.ranks);

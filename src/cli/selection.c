@@ -1,0 +1,57 @@
+/* The options that choose which part of a run a command reads, and loading that part. */
+#include "cli/selection.h"
+
+#include "base/units.h"
+#include "cli/command.h"
+
+#include <stdlib.h>
+
+int selection_read(const struct settings *settings, struct profile_options *options,
+                   struct error *err)
+{
+    *options = (struct profile_options){
+        .step = (uint32_t)settings_integer(settings, "step"),
+        .region = settings_text(settings, "region"),
+        .from = settings_number(settings, "from"),
+        .to = settings_number(settings, "to"),
+    };
+    if (options->to > 0 && options->to <= options->from) {
+        error_set(err, "--to (%s) must be later than --from (%s)", units_seconds(options->to).text,
+                  units_seconds(options->from).text);
+        return EXIT_USAGE;
+    }
+    return EXIT_SUCCESS;
+}
+
+int selection_load(const struct settings *settings, const char *run, struct profile **profile,
+                   struct error *err)
+{
+    struct profile_options options;
+    *profile = NULL;
+    int status = selection_read(settings, &options, err);
+    if (status != EXIT_SUCCESS)
+        return status;
+    *profile = profile_load_folder(run, &options, err);
+    return *profile ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+void selection_mention(const struct profile *profile)
+{
+    const char *run = profile->name;
+    if (!profile->step) {
+        command_say("%s holds no recorded process", run);
+        return;
+    }
+    if (profile->steps.count > 1 && !profile->options.step)
+        command_say("%s has %zu steps; this is step %u, and --step N chooses another", run,
+                    profile->steps.count, profile->step->number);
+    if (profile->running)
+        command_say("%s is incomplete: it is still running", run);
+    else if (profile->finished_ranks < profile->rank_count)
+        command_say("%s is incomplete: %d of its %d ranks did not finish or were not recorded", run,
+                    profile->rank_count - profile->finished_ranks, profile->rank_count);
+    if (profile->problems.count)
+        command_say("%s is damaged%s: %s", run,
+                    profile->problems.count > 1 ? " in several places, the first of them" : "",
+                    profile->problems.items[0]);
+}
