@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "base/ranges.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -60,17 +61,17 @@ char *describe_comm(const struct profile *profile, uint32_t comm)
 
 char *describe_ranks(const int32_t *ranks, size_t count, size_t most)
 {
+    range_set set = {0};
+    for (size_t i = 0; i < count; i++)
+        ranges_add(&set, (uint32_t)ranks[i]);
+    uint64_t all = ranges_size(&set);
+    if (set.count > most)
+        set.count = most;
+
     struct buffer text = {0};
-    size_t next = 0;
-    for (size_t ranges = 0; next < count && ranges < most; ranges++) {
-        size_t first = next++;
-        while (next < count && ranks[next] == ranks[next - 1] + 1)
-            next++;
-        buffer_printf(&text, "%s%d", ranges ? "," : "", ranks[first]);
-        if (next - first > 1)
-            buffer_printf(&text, "-%d", ranks[next - 1]);
-    }
-    if (next < count)
-        buffer_printf(&text, " and %zu more", count - next);
+    ranges_format(&set, &text);
+    if (ranges_size(&set) < all)
+        buffer_printf(&text, " and %" PRIu64 " more", all - ranges_size(&set));
+    free(set.items);
     return buffer_take(&text);
 }
