@@ -194,7 +194,7 @@ void folder_clear(struct folder *folder)
     free(folder->name);
     free(folder->path);
     free(folder->claim);
-    *folder = (struct folder){0};
+    memset(folder, 0, sizeof(*folder));
 }
 
 bool folder_stands_for(const char *path, const char *name)
