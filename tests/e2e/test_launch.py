@@ -131,7 +131,8 @@ def test_a_taken_folder_is_left_alone(sonde, occupant):
 def test_simultaneous_runs_get_a_folder_each(sonde):
     script = f"for i in 1 2 3 4 5 6; do {sonde.path} run -q -o out -- echo $i & done; wait"
     run(["sh", "-c", script], cwd=sonde.directory).expect()
-    commands = [sonde.open(folder).report["command"] for folder in sonde.directory.iterdir()]
+    reports = [sonde.open(folder).report for folder in sonde.directory.iterdir()]
+    commands = [report["run"]["command"] for report in reports]
     assert sorted(commands) == [f"echo {number}" for number in range(1, 7)]
 
 
@@ -155,8 +156,8 @@ def test_a_read_only_or_full_disk_costs_one_warning_under_a_launcher(sonde, clus
 def test_the_job_id_is_recorded_and_a_token_is_not(sonde):
     recording = sonde.record(["env", "SONDE_TOKEN=first-secret", "true", "x=second-secret", "a b"],
                              env={"LSB_JOBID": "815", "SONDE_TOKEN": "second-secret"})
-    assert recording.report["command"] == "env SONDE_TOKEN=... true x=... 'a b'"
-    assert recording.report["job_id"] == "815"
+    assert recording.report["run"]["command"] == "env SONDE_TOKEN=... true x=... 'a b'"
+    assert recording.report["run"]["job_id"] == "815"
 
 
 def test_the_users_preloads_come_first(sonde):
@@ -221,15 +222,15 @@ def test_a_copy_that_starts_after_the_others_have_ended_joins_them(sonde):
 
     assert [summaries(copy(rank)) for rank in (1, 0)] == [1, 0]
     (folder,) = sonde.directory.iterdir()
-    assert sonde.open(folder).report["ranks"] == 2
+    assert sonde.open(folder).report["run"]["measured_ranks"] == 2
 
 
 def test_each_sonde_run_of_one_rank_is_a_run_of_its_own(sonde):
     script = "; ".join(f"{sonde.path} run -q -o out -- echo {word}" for word in ["one", "two"])
     run(OPENMPI.launch(2, "sh", "-c", script), cwd=sonde.directory).expect()
     reports = [sonde.open(sonde.directory / name).report for name in names_in(sonde.directory)]
-    assert [(report["command"], report["ranks"]) for report in reports] == [("echo one", 2),
-                                                                            ("echo two", 2)]
+    assert [report["run"]["command"] for report in reports] == ["echo one", "echo two"]
+    assert [report["run"]["measured_ranks"] for report in reports] == [2, 2]
 
 
 def test_a_partly_measured_job_finishes_and_has_a_summary(sonde, mpi):

@@ -59,7 +59,7 @@ def test_a_batch_script_with_srun_and_both_mpiruns(sonde, slurm):
     log = (sonde.directory / "log").read_text()
     steps = mpi_steps(recording)
     assert [(ranks, calls["MPI_Isend"]) for ranks, calls in steps] == [(2, 20)] * 3, log
-    assert recording.report["job_id"] == job
+    assert recording.report["run"]["job_id"] == job
     assert_left_clean(slurm.cluster, recording)
 
 

@@ -20,7 +20,7 @@ def messages(result):
 
 def mpi_steps(recording):
     """(ranks, {call: count}) for each step that used MPI, in order of starting."""
-    reports = (recording.read("--step", step["number"]) for step in recording.report["steps"])
+    reports = (recording.read("--step", step["step"]) for step in recording.report["steps"])
     return [(report["ranks"], {call["name"]: call["count"] for call in report["mpi"]["calls"]})
             for report in reports if report["mpi"]]
 
