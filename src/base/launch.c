@@ -19,9 +19,9 @@ static const char *const daemons[] = {
     "orted",     "prted",    "hydra_pmi_proxy", "hydra_bstrap_proxy",
     "pmi_proxy", "mpispawn", "palsd",           NULL};
 static const char *const front_ends[] = {
-    "mpirun",  "mpirun.", "mpirun_rsh", "mpiexec",    "mpiexec.", "orterun", "oshrun",
-    "prterun", "prte",    "prun",       "srun",       "salloc",   "sbatch",  "slurmstepd",
-    "aprun",   "jsrun",   "flux",       "flux-shell", NULL};
+    "mpirun",  "mpirun.",    "mpirun_rsh", "mpiexec", "mpiexec.", "orterun",    "oshrun",
+    "prterun", "prte",       "prun",       "srun",    "salloc",   "sbatch",     "qsub",
+    "bsub",    "slurmstepd", "aprun",      "jsrun",   "flux",     "flux-shell", NULL};
 static const char *const own_programs[] = {"sonde", "sonde-agent", "sonde-server", "sonde-fabric",
                                            NULL};
 

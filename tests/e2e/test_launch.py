@@ -257,3 +257,23 @@ def test_barrier_sync_is_refused_under_a_launcher(sonde):
     result = run(job, cwd=sonde.directory).expect(2)
     assert "wrap the whole launch" in result.stderr and "ran" not in result.stdout
     assert names_in(sonde.directory) == []
+
+
+def test_a_node_whose_agent_was_killed_after_its_last_rank_counts_as_finished(sonde):
+    other = sonde.record(["true"], env={"PMIX_NAMESPACE": "job", "PMIX_RANK": 1}).files[0]
+    without_end = f'head -c -1 {other} >"$SONDE_RUN/other.sonde"'
+    assert messages(sonde.record(["sh", "-c", without_end]).result) == []
+
+
+def test_the_summary_says_when_a_rank_is_still_at_work(sonde):
+    def copy(rank, script):
+        return start([sonde.path, "run", "--", "sh", "-c", script], cwd=sonde.directory,
+                     env={"PMIX_NAMESPACE": "job", "PMIX_RANK": rank})
+
+    with copy(0, "echo ready; until [ -e go ]; do sleep 0.1; done; exit 1") as leader:
+        leader.await_output("ready")
+        with copy(1, "echo ready; exec sleep 100") as late:
+            late.await_output("ready")
+            (sonde.directory / "go").touch()
+            result = leader.wait().expect(1)
+    assert summaries(result) == 1 and "1 node had not finished" in result.stderr

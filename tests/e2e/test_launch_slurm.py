@@ -76,3 +76,10 @@ def test_scancel_keeps_every_completed_call(sonde, slurm, order):
     recording = sonde.open(sonde.directory / "run")
     assert_left_clean(slurm.cluster, recording)
     assert (recording.counts["MPI_Sendrecv"], recording.report["complete"]) == (50, False)
+
+
+def test_a_job_submitted_from_a_recording_is_no_part_of_it(sonde, slurm):
+    submission = ["sbatch", "--parsable", "-o", "log", "--wrap", 'echo "[$SONDE_RUN$LD_PRELOAD]"']
+    result = run(slurm.command(sonde.path, "run", "--", *submission), cwd=sonde.directory).expect()
+    await_end(slurm, result.stdout.strip())
+    assert (sonde.directory / "log").read_text() == "[]\n"

@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "cli/run/say.h"
+#include "record/ticks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,7 +26,18 @@ enum {
     EXIT_NOT_FOUND = 127,
     EXIT_SIGNAL_BASE = 128,
     WITNESS_MS = 100, /* Slurm signals a step's processes one by one */
+    STALE_MS = 3000,
 };
+
+/* What the witness writes to its pipe. */
+struct sighting {
+    int64_t number, ms;
+};
+
+static int64_t monotonic_ms(void)
+{
+    return (int64_t)(ticks_monotonic() / 1000000);
+}
 
 /* On failure, also writes a byte to `alarm` unless it is -1. */
 static _Noreturn void execute(char **command, int alarm)
@@ -91,8 +103,9 @@ static void start_witness(struct child *child, char **command)
     if (child->witness == 0) {
         rename_witness(command);
         for (;;) {
-            int number = sigwaitinfo(&child->caught, NULL);
-            if (number > 0 && write(ends[1], &number, sizeof(number)) < 0 && errno != EAGAIN)
+            struct sighting report = {.number = sigwaitinfo(&child->caught, NULL)};
+            report.ms = monotonic_ms();
+            if (report.number > 0 && write(ends[1], &report, sizeof(report)) < 0 && errno != EAGAIN)
                 _exit(0);
         }
     }
@@ -100,14 +113,26 @@ static void start_witness(struct child *child, char **command)
     child->witness_pipe = ends[0];
 }
 
-static bool witness_saw(const struct child *child, int number)
+/* The witness may report signals in another order than they reach this process, and two where
+ * only one does. So reports are kept, but not for long: a stale one would swallow a signal. */
+static bool witness_saw(struct child *child, int number)
 {
     struct pollfd watch = {.fd = child->witness_pipe, .events = POLLIN};
-    int seen = 0;
-    while (seen != number && poll(&watch, 1, WITNESS_MS) > 0)
-        if (read(child->witness_pipe, &seen, sizeof(seen)) <= 0)
+    struct sightings *wanted = &child->seen[number];
+    for (;;) {
+        if (monotonic_ms() - wanted->latest_ms > STALE_MS)
+            wanted->count = 0;
+        struct sighting report;
+        if (poll(&watch, 1, wanted->count > 0 ? 0 : WITNESS_MS) <= 0 ||
+            read(child->witness_pipe, &report, sizeof(report)) != sizeof(report))
             break;
-    return seen == number;
+        child->seen[report.number].count++;
+        child->seen[report.number].latest_ms = report.ms;
+    }
+    if (wanted->count == 0)
+        return false;
+    wanted->count = number < SIGRTMIN ? 0 : wanted->count - 1;
+    return true;
 }
 
 static bool take_pending(const sigset_t *signals)
@@ -115,7 +140,7 @@ static bool take_pending(const sigset_t *signals)
     return sigtimedwait(signals, NULL, &(struct timespec){0}) > 0;
 }
 
-static void pass_on(const struct child *child, int number)
+static void pass_on(struct child *child, int number)
 {
     bool delivered = witness_saw(child, number) && getpgid(child->pid) == getpgrp();
     if (!delivered) {

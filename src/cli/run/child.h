@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct child {
@@ -12,6 +13,10 @@ struct child {
     pid_t witness;
     int witness_pipe;
     sigset_t caught;
+    struct sightings {
+        unsigned count;
+        int64_t latest_ms;
+    } seen[NSIG];
 };
 
 /* Replaces this process with `command`, or says why not and exits with 126 or 127. */

@@ -5,7 +5,9 @@
 #include "record/rows.h"
 #include "record/run_folder.h"
 
+#include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -13,6 +15,7 @@
 enum {
     OPENING_FRAMES = 4, /* a launch's facts are flushed as soon as they are sent */
     POLL_MS = 5,
+    IDLE_MS = 500,
 };
 
 /* Passes over damage. False when there is nothing more for now. */
@@ -94,29 +97,69 @@ bool node_files_have_rank(const char *folder, const struct launch *launch)
     return found;
 }
 
-/* Reads on from where the last call stopped. */
-static bool has_ended(struct run_file *file)
+/* How far a node's latest stream has come. */
+struct progress {
+    uint64_t stream;
+    struct names seen; /* the ids of processes */
+    struct names done; /* those of them that have exited */
+    bool ended;
+};
+
+static void forget_progress(struct progress *progress)
 {
-    bool ended = false;
-    struct frame frame;
-    struct table_cursor cursor;
-    while (next_frame(file, &frame))
-        ended = next_table(&frame, &end_table, &cursor);
-    return ended;
+    names_clear(&progress->seen);
+    names_clear(&progress->done);
 }
 
-static bool await_end(const char *path, int *ms_left)
+static void note_processes(struct progress *progress, struct frame frame)
+{
+    struct table_cursor cursor;
+    while (next_table(&frame, &process_table, &cursor)) {
+        for (const struct process_row *row; (row = table_next(&cursor));) {
+            char id[sizeof("4294967295")];
+            snprintf(id, sizeof(id), "%" PRIu32, row->process);
+            names_add(&progress->seen, id);
+            if (row->exited || row->ended)
+                names_add(&progress->done, id);
+        }
+    }
+}
+
+/* Reads on from where the last call stopped. */
+static void follow(struct run_file *file, struct progress *progress)
+{
+    struct frame frame;
+    struct table_cursor cursor;
+    while (next_frame(file, &frame)) {
+        if (frame.header.stream != progress->stream)
+            forget_progress(progress);
+        progress->stream = frame.header.stream;
+        note_processes(progress, frame);
+        progress->ended = next_table(&frame, &end_table, &cursor);
+    }
+}
+
+/* A scheduler may kill an agent right after its last rank, so that no end row ever comes. Nothing
+ * is missing then, and the wait is short. */
+static bool await_end(const char *path, int timeout_ms, int *waited_ms)
 {
     struct run_file *file = run_file_open(path, NULL);
     if (!file)
         return true; /* waiting would not help, and the report names the cause */
-    bool ended = has_ended(file);
-    for (; !ended && *ms_left > 0; *ms_left -= POLL_MS) {
+    struct progress progress = {0};
+    bool idle = false;
+    for (;; *waited_ms += POLL_MS) {
+        follow(file, &progress);
+        size_t seen = progress.seen.texts.count;
+        idle = seen > 0 && progress.done.texts.count == seen;
+        if (progress.ended || *waited_ms >= timeout_ms || (idle && *waited_ms >= IDLE_MS))
+            break;
         poll(NULL, 0, POLL_MS);
-        ended = has_ended(file);
     }
+    bool finished = progress.ended || idle;
+    forget_progress(&progress);
     run_file_close(file);
-    return ended;
+    return finished;
 }
 
 size_t node_files_await(const char *folder, bool with_own, int timeout_ms)
@@ -126,6 +169,7 @@ size_t node_files_await(const char *folder, bool with_own, int timeout_ms)
     if (!with_own)
         names_add(&awaited, own);
     size_t unfinished = 0;
+    int waited_ms = 0;
 
     /* A slow node's file may appear during the wait for another. */
     for (size_t known = SIZE_MAX; known != awaited.texts.count;) {
@@ -135,7 +179,7 @@ size_t node_files_await(const char *folder, bool with_own, int timeout_ms)
         VEC_FOR (path, &paths.texts) {
             if (names_find(&awaited, *path) == INDEX_NONE) {
                 names_add(&awaited, *path);
-                unfinished += !await_end(*path, &timeout_ms);
+                unfinished += !await_end(*path, timeout_ms, &waited_ms);
             }
         }
         names_clear(&paths);

@@ -15,8 +15,8 @@ char *node_files_fact(const char *folder, const char *key);
 /* Whether this node's file already holds a process of this launch and rank. */
 bool node_files_have_rank(const char *folder, const struct launch *launch);
 
-/* Waits until each file ends with its writer's end row, and returns how many do not. This node's
- * file counts only `with_own`. */
+/* Waits until each file ends with its writer's end row, and returns how many nodes are still at
+ * work. This node counts only `with_own`. */
 size_t node_files_await(const char *folder, bool with_own, int timeout_ms);
 
 #endif

@@ -70,6 +70,28 @@ static void prepare_srun(void)
     }
 }
 
+static bool submits_jobs(const char *file)
+{
+    return strcmp(file, "sbatch") == 0 || strcmp(file, "qsub") == 0 || strcmp(file, "bsub") == 0;
+}
+
+/* A job submitted from this recording is another run, and must not write into this one. */
+static void leave_recording(void)
+{
+    const char *preloads = launch_variable("LD_PRELOAD");
+    char *others = preloads ? strdup(preloads) : NULL;
+    if (others) {
+        launch_other_preloads(preloads, others);
+        if (*others)
+            setenv("LD_PRELOAD", others, 1);
+        else
+            unsetenv("LD_PRELOAD");
+    }
+    free(others);
+    unsetenv(CHANNEL_RUN_VARIABLE);
+    unsetenv(CHANNEL_AGENT_VARIABLE);
+}
+
 static void prepare_launcher(int count, char **arguments)
 {
     if (launch_variable(RESTARTED_VARIABLE)) {
@@ -83,6 +105,8 @@ static void prepare_launcher(int count, char **arguments)
     const char *file = strrchr(path, '/') + 1;
     if (strcmp(file, "orted") == 0)
         orte_receive_settings();
+    if (submits_jobs(file) && launch_variable(CHANNEL_RUN_VARIABLE))
+        leave_recording();
     enum launcher launcher = launcher_named(file);
     if (launcher == LAUNCHER_OTHER || !launch_variable(CHANNEL_RUN_VARIABLE))
         return;
