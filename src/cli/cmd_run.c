@@ -8,7 +8,6 @@
 #include "cli/run/folder.h"
 #include "cli/run/node_files.h"
 #include "cli/run/preload.h"
-#include "cli/run/say.h"
 #include "record/channel.h"
 #include "report/summary.h"
 
@@ -63,7 +62,7 @@ static _Noreturn void run_unrecorded(const struct recording *run, const struct e
 {
     if (run->shared && !is_first_on_node(run->shared))
         child_exec(run->command);
-    say("%s; running without recording", why->text);
+    command_say("%s; running without recording", why->text);
     int64_t warned = facts_now();
     struct child child;
     if (!run->shared || !child_start(&child, run->command))
@@ -94,7 +93,7 @@ static int prepare(struct recording *run, struct error *err)
         setenv(CHANNEL_RUN_VARIABLE, run->folder.path, 1);
         setenv(CHANNEL_AGENT_VARIABLE, agent, 1);
         if (output && run->folder.moved && run->folder.leader)
-            say("%s is taken; recording in %s", output, run->folder.name);
+            command_say("%s is taken; recording in %s", output, run->folder.name);
     }
     free(fallback);
     free(preload);
@@ -115,8 +114,8 @@ static int ask_agent(struct recording *run, enum channel_request request, int ti
         run->unanswered--;
         run->write_failed |= answer.error != 0;
         if (answer.first_to_hear)
-            say("cannot write in %s: %s; the command is not affected", run->folder.name,
-                strerror(answer.error));
+            command_say("cannot write in %s: %s; the command is not affected", run->folder.name,
+                        strerror(answer.error));
     }
     return result < 0 ? result : answer.error;
 }
@@ -129,7 +128,8 @@ static void release_agent(struct recording *run)
         facts_send_number(run->agent, "exit_status", child_shell_status(run->status));
     int result = ask_agent(run, CHANNEL_RELEASE, RELEASE_MS);
     if (result < 0 && run->folder.leader)
-        say("lost this node's agent: %s; the end of the run may be missing", strerror(-result));
+        command_say("lost this node's agent: %s; the end of the run may be missing",
+                    strerror(-result));
     close(run->agent);
 }
 
@@ -148,10 +148,10 @@ static void summarise(const void *argument)
     setvbuf(stderr, screen, _IOFBF, sizeof(screen));
     struct error err;
     if (report_summary(run->folder.name, stderr, &err) < 0)
-        say("%s", err.text);
+        command_say("%s", err.text);
     if (unfinished > 0)
-        say("%zu node%s had not finished; `sonde report` will show what came later", unfinished,
-            text_plural((double)unfinished));
+        command_say("%zu node%s had not finished; `sonde report` will show what came later",
+                    unfinished, text_plural((double)unfinished));
     fflush(stderr);
 }
 
@@ -161,7 +161,7 @@ static _Noreturn void record(struct recording *run)
     struct child child;
     if (!child_start(&child, run->command)) {
         folder_unmark(&run->folder);
-        say("cannot make a process for the command, so there will be no summary");
+        command_say("cannot make a process for the command, so there will be no summary");
         child_exec(run->command);
     }
     if (run->folder.leader) {

@@ -7,7 +7,7 @@
 #include "cli/run/child.h"
 
 #include "base/memory.h"
-#include "cli/run/say.h"
+#include "cli/command.h"
 #include "record/ticks.h"
 
 #include <errno.h>
@@ -47,8 +47,8 @@ static _Noreturn void execute(char **command, int alarm)
     while (alarm >= 0 && write(alarm, "", 1) < 0 && errno == EINTR)
         continue;
     bool missing = cause == ENOENT || cause == ENOTDIR;
-    say("cannot run %s: %s", command[0],
-        missing && !strchr(command[0], '/') ? "command not found" : strerror(cause));
+    command_say("cannot run %s: %s", command[0],
+                missing && !strchr(command[0], '/') ? "command not found" : strerror(cause));
     _exit(missing ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
