@@ -30,6 +30,15 @@ static bool is_startup(const struct profile *profile, uint32_t site)
     return profile_site_call(profile, site)->family == FAMILY_STARTUP;
 }
 
+/* The bytes of MPI-IO calls go to files, and are no part of a rank's messages. */
+static struct profile_totals as_messages(const struct profile *profile, uint32_t site,
+                                         struct profile_totals totals)
+{
+    if (profile_site_call(profile, site)->family == FAMILY_IO)
+        totals.bytes_sent = totals.bytes_received = 0;
+    return totals;
+}
+
 static struct rank_region *region_row(struct calls *calls, int32_t rank, uint32_t region)
 {
     return TALLY_ROW(&calls->profile->ranks[rank].regions, &calls->tallies[rank].regions, region,
@@ -59,7 +68,8 @@ static void read_call(struct calls *calls, const struct scan *scan, const struct
     use->barrier_ns += row->barrier_ns;
     if (is_startup(calls->profile, site))
         return;
-    timing_add_calls(calls->timing, process, row->thread, totals);
+    timing_add_calls(calls->timing, process, row->thread,
+                     as_messages(calls->profile, site, totals));
     if (row->region)
         add_to_regions(calls, rank, scan_region(scan, row->region), row->ns);
 }
@@ -141,7 +151,7 @@ static void finish_rank(struct profile *profile, struct profile_rank *rank,
     VEC_FOR (use, &rank->sites) {
         totals_add(&profile->sites.items[use->site].totals, use->totals);
         if (!is_startup(profile, use->site))
-            totals_add(&rank->totals, use->totals);
+            totals_add(&rank->totals, as_messages(profile, use->site, use->totals));
     }
     VEC_FOR (size, &rank->sizes)
         profile->sites.items[size->site].sizes[size->bucket] += size->count;

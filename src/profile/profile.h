@@ -191,7 +191,7 @@ struct profile_rank {
     int64_t involuntary_switches;               /* -1: not measured */
     int64_t peak_resident_bytes, virtual_bytes; /* of the largest; -1: not measured */
 
-    struct profile_totals totals; /* of its calls, start-up aside */
+    struct profile_totals totals; /* of its calls, start-up and MPI-IO's bytes aside */
     struct rank_traffic traffic;
 
     VEC(struct rank_site) sites;
