@@ -110,7 +110,13 @@ static void clocks_are_tracked_or_the_result_is_withheld(void **state)
     assert_near(run.bcast->seconds.mean, 3.6, 0.01);
     unload(&run);
 
+    /* With one node always late, the offset is bounded well on one side only. That may do. */
     load(&run, (struct synthetic){4, 2, 10, 10, 0.5, 3, 0.1}, NULL);
+    assert_near(run.bcast->seconds.mean, 0.36, run.bcast->error_seconds);
+    assert_true(run.bcast->error_seconds < 0.02);
+    unload(&run);
+
+    load(&run, (struct synthetic){4, 2, 10, 10, 0.5, 1, 0.1}, NULL);
     assert_exact(run.allreduce->seconds.sum, 15);
     assert_false(run.bcast->measured);
     assert_non_null(run.bcast->why);
