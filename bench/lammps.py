@@ -59,11 +59,10 @@ def measure(bench: Bench) -> None:
     wholes = {name: [seconds.whole for seconds in times] for name, times in runs.items()}
     for name, samples in loops.items():
         bench.figure(f"loop {name}, s", f"{estimate(samples):.3f}")
-    ratio = paired_ratio(loops["with Sonde"], loops["alone"])
-    bench.figure("ratio of paired loops", f"{ratio:.4f}")
-    bench.figure("ratio of paired whole commands",
-                 f"{paired_ratio(wholes['with Sonde'], wholes['alone']):.4f}")
-    bench.goal("slowdown of the loop", 100 * (ratio.value - 1), at_most=1, unit="%")
+    whole = paired_ratio(wholes["with Sonde"], wholes["alone"]).excess_percent()
+    loop = paired_ratio(loops["with Sonde"], loops["alone"]).excess_percent()
+    bench.figure("slowdown of the whole command, %", f"{whole:.2f}")
+    bench.goal("slowdown of the loop, %", loop, at_most=1)
 
 
 if __name__ == "__main__":

@@ -17,8 +17,7 @@ def measure(bench: Bench) -> None:
     for name, samples in seconds.items():
         bench.figure(f"{name}, s", f"{estimate(samples):.3f}")
     ratio = harness.paired_ratio(seconds["with Sonde"], seconds["alone"])
-    bench.figure("ratio of paired runs", f"{ratio:.3f}")
-    bench.goal("added time", 100 * (ratio.value - 1), at_most=25, unit="%")
+    bench.goal("added time, %", ratio.excess_percent(), at_most=25)
 
 
 if __name__ == "__main__":

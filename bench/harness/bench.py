@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .programs import SONDE, BenchError, Command, run, usable_cores
+from .timing import Estimate
 
 
 class Bench:
@@ -50,13 +51,20 @@ class Bench:
     def figure(self, what: str, text: str) -> None:
         print(f"  {what:<46} {text}", flush=True)
 
-    def goal(self, what: str, value: float, *, at_most: float | None = None,
+    def goal(self, what: str, value: float | Estimate, *, at_most: float | None = None,
              at_least: float | None = None, unit: str = "") -> None:
+        """An estimate is judged by its median, with a warning if its interval spans the goal."""
+        def meets(number: float) -> bool:
+            return ((at_most is None or number <= at_most) and
+                    (at_least is None or number >= at_least))
+
         bounds = [f"{word} {bound:g}{unit}" for word, bound in
                   (("at least", at_least), ("at most", at_most)) if bound is not None]
-        met = (at_most is None or value <= at_most) and (at_least is None or value >= at_least)
+        met = meets(value.value if isinstance(value, Estimate) else value)
         self.missed += not met
         verdict = "met" if met else "MISSED"
+        if isinstance(value, Estimate) and meets(value.low) != meets(value.high):
+            verdict += ", but within the noise (try more --rounds)"
         self.figure(what, f"{value:.2f}{unit}; goal {' and '.join(bounds)}: {verdict}")
 
 

@@ -23,6 +23,10 @@ class Estimate:
     low: float
     high: float
 
+    def excess_percent(self) -> "Estimate":
+        """A ratio as the percentage by which it passes 1."""
+        return Estimate(*(100 * (ratio - 1) for ratio in (self.value, self.low, self.high)))
+
     def __format__(self, spec: str) -> str:
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 
