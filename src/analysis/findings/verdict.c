@@ -5,6 +5,7 @@
 #include "analysis/balance/sync.h"
 #include "analysis/findings/describe.h"
 #include "analysis/findings/findings.h"
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/units.h"
 
@@ -56,16 +57,19 @@ static struct verdict communication_bound(struct analysis_context *context,
                                           const struct balance *balance)
 {
     const struct sync *sync = analysis_get(context, &sync_analysis);
-    struct quantity least = units_percent(1 - balance->efficiency.communication);
-    bool mostly_sync = sync->total.measured && sync->total.seconds.mean > balance->job.mpi.mean / 2;
+    double half = balance->job.mpi.mean / 2;
+    struct buffer text = {0};
+    buffer_printf(&text, "Even the busiest rank spends %s of the time in MPI.",
+                  units_percent(1 - balance->efficiency.communication).text);
+    VEC_FOR (row, &balance->calls) {
+        const struct profile_call *call = &context->profile->calls.items[row->id];
+        if (call->family != FAMILY_STARTUP && row->seconds.mean > half)
+            buffer_printf(&text, " Most of it is %s.", call->name);
+    }
+    if (sync->total.measured && sync->total.seconds.mean > half)
+        buffer_printf(&text, " The ranks mostly wait for a late one, instead of moving data.");
     return (struct verdict){
-        .code = "communication-bound",
-        .headline = "MPI-bound",
-        .text = xformat("Even the busiest rank spends %s of the time in MPI.%s", least.text,
-                        mostly_sync ? " Most MPI time is waiting for late ranks in collectives, "
-                                      "not moving data."
-                                    : ""),
-    };
+        .code = "communication-bound", .headline = "MPI-bound", .text = buffer_take(&text)};
 }
 
 static struct verdict compute_bound(const struct balance *balance)

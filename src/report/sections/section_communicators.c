@@ -41,6 +41,10 @@ static char *describe_topology(const struct profile_comm *comm)
         buffer_printf(&text, "joins %d and %d ranks", comm->size, comm->remote_size);
     for (uint32_t axis = 0; axis < comm->dimensions; axis++)
         buffer_printf(&text, "%s%d", axis ? "x" : "", comm->extents[axis]);
+    if (comm->dimensions && comm->periodic == (1U << comm->dimensions) - 1) {
+        buffer_printf(&text, ", periodic");
+        return buffer_take(&text);
+    }
     for (uint32_t axis = 0; comm->periodic && axis < comm->dimensions; axis++)
         buffer_printf(&text, "%s%s", axis ? "," : ", periodic ",
                       is_periodic(comm, axis) ? "yes" : "no");

@@ -35,7 +35,7 @@ static void print_text(struct report *report, FILE *out)
         return;
     render_heading(out, "Findings", NULL);
     if (!findings->list.count)
-        render_note(out, "None that could save 1% of the run.");
+        render_note(out, "No check found a cause that costs 1% of the run.");
     size_t shown = report_limit(report, "findings", findings->list.count, MOST_IN_TEXT);
     for (size_t i = 0; i < shown; i++) {
         const struct finding *finding = &findings->list.items[i];

@@ -71,8 +71,10 @@ static void print_text(struct report *report, FILE *out)
 static void print_summary(struct report *report, FILE *out)
 {
     struct text_table *table = text_table_create(CALL_HEADINGS);
-    add_calls(report, table, MOST_IN_SUMMARY, INFINITY);
+    bool any = add_calls(report, table, MOST_IN_SUMMARY, INFINITY) > 0;
+    fputs(any ? "\n" : "", out);
     text_table_finish(table, out);
+    fputs(any ? "\n" : "", out);
 }
 
 static void add_gaps(struct report *report)
