@@ -56,7 +56,7 @@ static void add_rank(struct frame_writer *writer, const struct plan *plan, int32
     frame_writer_add(writer, &process_table,
                      &(struct process_row){.process = process,
                                            .pid = 100 + rank,
-                                           .identity = IDENTITY_MPI,
+                                           .identity = LIVE_MPI,
                                            .world = 7,
                                            .rank = rank,
                                            .ranks = plan->ranks,
@@ -67,7 +67,7 @@ static void add_rank(struct frame_writer *writer, const struct plan *plan, int32
                                            .finalize_ended = finished,
                                            .exited = finished,
                                            .ended = end,
-                                           .sync_mode = SYNC_CLOCK,
+                                           .sync_mode = LIVE_SYNC_CLOCK,
                                            .executable = plan->name,
                                            .command = plan->name});
     frame_writer_add(writer, &comm_table,

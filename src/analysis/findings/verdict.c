@@ -21,7 +21,7 @@ static const double brief_seconds = 0.1;
 static struct verdict without_mpi(const struct profile *profile, const struct balance *balance)
 {
     struct verdict verdict = {.code = "no-mpi", .headline = "No MPI calls recorded"};
-    if (balance->job.cpu.ranks)
+    if (balance->job.cpu.sum > 0)
         verdict.text =
             xformat("It ran for %s and used %s of CPU time.", units_duration(profile->elapsed).text,
                     units_duration(balance->job.cpu.sum).text);

@@ -2,6 +2,7 @@
 #include "analysis/balance/balance.h"
 #include "analysis/balance/sync.h"
 #include "analysis/findings/describe.h"
+#include "base/memory.h"
 #include "report/sections/rank_row.h"
 
 #include <math.h>
@@ -82,6 +83,16 @@ static void print_figures(struct report *report, FILE *out)
     text_table_finish(table, out);
 }
 
+/* An offset would crowd the function's name out of the column. */
+static char *describe_briefly(const struct profile *profile, uint32_t symbol)
+{
+    const struct profile_symbol *place =
+        symbol == INDEX_NONE ? NULL : &profile->symbols.items[symbol];
+    if (place && *place->function && !place->line)
+        return xstrdup(place->function);
+    return describe_symbol(profile, symbol);
+}
+
 static void print_sites(struct report *report, FILE *out)
 {
     const struct profile *profile = report->profile;
@@ -95,7 +106,7 @@ static void print_sites(struct report *report, FILE *out)
         double sync = sync_seconds_of(report, use);
         uint64_t sent = use->totals.bytes_sent;
         text_table_text(table, profile_site_call(profile, use->site)->name);
-        render_owned(table, describe_symbol(profile, profile->sites.items[use->site].symbol));
+        render_owned(table, describe_briefly(profile, profile->sites.items[use->site].symbol));
         text_table_text(table, units_count((double)use->totals.count).text);
         text_table_text(table, units_seconds(seconds_of(use->totals.ns)).text);
         text_table_text(table, isnan(sync) ? "" : units_seconds(sync).text);

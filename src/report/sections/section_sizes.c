@@ -13,10 +13,12 @@ enum kind {
     KIND_SENDS,
     KIND_COLLECTIVES,
     KIND_RMA,
+    KIND_PERSISTENT,
     KIND_COUNT,
 };
 
-static const char *const kind_keys[KIND_COUNT] = {"point_to_point", "collective", "rma"};
+static const char *const kind_keys[KIND_COUNT] = {"point_to_point", "collective", "rma",
+                                                  "persistent"};
 
 struct histograms {
     uint64_t counts[KIND_COUNT][SIZE_BUCKETS];
@@ -38,6 +40,8 @@ static enum kind kind_of(enum call_family family)
         return KIND_COLLECTIVES;
     case FAMILY_RMA:
         return KIND_RMA;
+    case FAMILY_COMPLETION: /* only starting a persistent request has a payload */
+        return KIND_PERSISTENT;
     default:
         return KIND_COUNT;
     }
@@ -98,7 +102,8 @@ static void print_histograms(const struct histograms *histograms, FILE *out)
     if (!histograms->total)
         return;
     render_heading(out, "Message sizes", NULL);
-    struct text_table *table = text_table_create("<Payload|Sends|Collectives|RMA|Share|<");
+    struct text_table *table =
+        text_table_create("<Payload|Sends|Collectives|RMA|Persistent|Share|<");
     add_row(table, histograms, 0, 0);
     for (unsigned first = 1; first < SIZE_BUCKETS; first += BUCKETS_A_ROW)
         add_row(table, histograms, first, first + BUCKETS_A_ROW - 1);
