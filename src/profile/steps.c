@@ -92,7 +92,7 @@ static void place_mpi_processes(struct sorter *sorter)
         if (row->identity == LIVE_MPI && !row->forked && has_sane_rank(row))
             VEC_PUSH(&found, process);
     }
-    vec_sort(found.items, found.count, sizeof *found.items, compare_by_rank);
+    vec_sort(found.items, found.count, sizeof(struct process *), compare_by_rank);
     uint32_t generation = 0;
     for (size_t i = 0; i < found.count; i++) {
         struct process *process = found.items[i];
@@ -189,7 +189,7 @@ void steps_assign(struct profile_loader *loader)
 {
     size_t count = loader->processes.count;
     struct sorter sorter = {loader, .mpi_below = xcalloc(count, sizeof(uint32_t))};
-    struct process **order = xcalloc(count, sizeof *order);
+    struct process **order = xcalloc(count, sizeof(struct process *));
     for (size_t i = 0; i < count; i++) {
         struct process *process = order[i] = &loader->processes.items[i];
         const struct id_map *ids = &loader->streams.items[process->stream].processes;
@@ -199,7 +199,7 @@ void steps_assign(struct profile_loader *loader)
         sorter.mpi_below[i] = INDEX_NONE;
     }
     place_mpi_processes(&sorter);
-    vec_sort(order, count, sizeof *order, compare_by_id);
+    vec_sort(order, count, sizeof(struct process *), compare_by_id);
     for (size_t i = 0; i < count; i++) {
         if (!order[i]->calls_mpi)
             place_other(&sorter, order[i]);
@@ -213,7 +213,7 @@ void steps_assign(struct profile_loader *loader)
 /* Names each step after its lowest rank, and times it. Returns the plain step's CPU seconds. */
 static double describe_steps(struct profile_loader *loader)
 {
-    const struct process **namers = xcalloc(loader->steps.count, sizeof *namers);
+    const struct process **namers = xcalloc(loader->steps.count, sizeof(struct process *));
     double plain_cpu = 0;
     VEC_FOR (process, &loader->processes) {
         if (process->step == INDEX_NONE)
