@@ -111,6 +111,11 @@ static void all_to_alls(int in_place)
     CALL(Alltoall, Ialltoall, from.buffer, from.count, from.type, in, N, MPI_INT, WORLD);
     CALL(Alltoallv, Ialltoallv, from.buffer, from.counts, from.offsets, from.type, in, counts,
          offsets, MPI_INT, WORLD);
+    for (int peer = 0; peer < RANKS && in_place; peer++) {
+        /* The same bytes as ints: in place, MPICH garbles types of different sizes. */
+        counts[peer] *= types[peer] == MPI_DOUBLE ? 2 : 1;
+        types[peer] = MPI_INT;
+    }
     CALL(Alltoallw, Ialltoallw, from.buffer, from.counts, in_place ? NULL : bytes,
          in_place ? NULL : types, in, counts, bytes, types, WORLD);
 }

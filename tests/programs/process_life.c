@@ -7,7 +7,9 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static void exchange(void)
@@ -21,7 +23,7 @@ static void exchange(void)
 
 static void reap(pid_t child, int expected)
 {
-    int status;
+    int status = 0;
 
     CHECK(child > 0 && waitpid(child, &status, 0) == child);
     CHECK(WIFEXITED(status) && WEXITSTATUS(status) == expected);
@@ -122,6 +124,23 @@ static void keeps_errno(void)
     CHECK(errno == EDOM);
 }
 
+/* Touches 64 MiB more for each rank, burns some CPU time, and gives the memory back. */
+static void use_resources(void)
+{
+    size_t bytes = (size_t)(rank + 1) << 26;
+    char *memory = malloc(bytes);
+    struct rusage usage;
+
+    CHECK(memory != NULL);
+    memset(memory, 1, bytes);
+    while (clock() < CLOCKS_PER_SEC / 4)
+        continue;
+    free(memory);
+    MPI_Barrier(WORLD);
+    getrusage(RUSAGE_SELF, &usage);
+    printf("used %d %f %ld\n", rank, (double)clock() / CLOCKS_PER_SEC, usage.ru_maxrss);
+}
+
 static int closes_descriptors;
 
 static void close_at_the_end(void)
@@ -146,10 +165,15 @@ static void replace_descriptors(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"exchange", exchange},      {"fork", forks},
-        {"exec", executes},          {"childless", childless},
-        {"signals", signals},        {"errno", keeps_errno},
-        {"close", close_at_the_end}, {0},
+        {"exchange", exchange},
+        {"fork", forks},
+        {"exec", executes},
+        {"childless", childless},
+        {"signals", signals},
+        {"errno", keeps_errno},
+        {"use", use_resources},
+        {"close", close_at_the_end},
+        {0},
     };
 
     run_modes(argc, argv, modes);

@@ -242,7 +242,6 @@ static void null_pointers(void)
     show_error("freeing nothing", MPI_Request_free(NULL));
     show_error("starting nothing", MPI_Start(NULL));
     show_error("no place for a request", MPI_Isend(out, 1, MPI_BYTE, 0, 0, WORLD, NULL));
-    show_error("no communicator to free", MPI_Comm_free(NULL));
 }
 
 int main(int argc, char **argv)

@@ -85,6 +85,7 @@ static void files(void)
     MPI_File file = open_file();
     MPI_Offset mine = (MPI_Offset)sizeof out * rank;
     MPI_Request request;
+    MPI_Status status;
 
     out[0] = rank + 1;
     MPI_File_set_view(file, mine, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
@@ -99,7 +100,8 @@ static void files(void)
     MPI_File_seek(file, 0, MPI_SEEK_SET);
     MPI_File_read(file, in, 6, MPI_INT, MPI_STATUS_IGNORE);
     CHECK(in[0] == rank + 1);
-    MPI_File_read_at(file, 0, in, 7, MPI_INT, MPI_STATUS_IGNORE);
+    memset(&status, 0xff, sizeof status); /* a read sets only some of its fields */
+    MPI_File_read_at(file, 0, in, 7, MPI_INT, &status);
     MPI_File_read_at_all(file, 0, in, 8, MPI_INT, MPI_STATUS_IGNORE);
     MPI_File_close(&file);
 }
