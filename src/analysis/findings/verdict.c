@@ -30,15 +30,17 @@ static struct verdict without_mpi(const struct profile *profile, const struct ba
     return verdict;
 }
 
-static struct verdict startup_bound(const struct balance *balance)
+static struct verdict startup_bound(const struct profile *profile, const struct balance *balance)
 {
+    bool finished = profile->finished_ranks == profile->measured_ranks;
     return (struct verdict){
         .code = "startup-bound",
         .headline = "Mostly start-up",
-        .text = xformat("Starting and ending took %s and the work between them %s, so a longer "
-                        "run would say more.",
+        .text = xformat("%s took %s and the work only %s%s.",
+                        finished ? "Starting and ending" : "Starting",
                         units_seconds(balance->job.startup.mean).text,
-                        units_seconds(balance->job.elapsed.mean).text),
+                        units_seconds(balance->job.elapsed.mean).text,
+                        finished ? ", so a longer run would say more" : ""),
     };
 }
 
@@ -106,7 +108,7 @@ static struct verdict judge(struct analysis_context *context)
     if (!profile_communicates(profile))
         return without_mpi(profile, balance);
     if (balance->job.startup.mean > balance->job.elapsed.mean && profile->elapsed < brief_seconds)
-        return startup_bound(balance);
+        return startup_bound(profile, balance);
     if (!(profile->elapsed > 0))
         return (struct verdict){"empty", "Nothing recorded",
                                 xstrdup("No time was recorded after MPI started.")};
