@@ -13,7 +13,8 @@ struct site_row {
     uint32_t symbol; /* 0: unknown, or folded */
 };
 
-/* Completed calls. A request's bytes are counted at the call that starts it: MPI_Irecv, MPI_Start. */
+/* Completed calls. A request's bytes are counted at the call that starts it: MPI_Irecv, MPI_Start.
+ */
 struct call_row {
     uint32_t process, thread, site, region;
     uint64_t count, ns, bytes_sent, bytes_received;

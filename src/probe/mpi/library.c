@@ -129,12 +129,18 @@ bool library_known(void)
     return state == KNOWN;
 }
 
+int64_t status_file_bytes(const void *status)
+{
+    int64_t bytes = 0;
+    if (library.Get_elements_x(status, library.abi.byte, &bytes) != 0)
+        return -1;
+    return bytes < 0 ? 0 : bytes;
+}
+
 int64_t status_bytes_by_call(const void *status)
 {
     int cancelled = 0;
-    int64_t bytes = 0;
-    if (library.Test_cancelled(status, &cancelled) != 0 || cancelled ||
-        library.Get_elements_x(status, library.abi.byte, &bytes) != 0)
+    if (library.Test_cancelled(status, &cancelled) != 0 || cancelled)
         return -1;
-    return bytes < 0 ? 0 : bytes;
+    return status_file_bytes(status);
 }

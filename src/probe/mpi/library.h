@@ -73,6 +73,9 @@ PROBE_INLINE int status_field(const void *status, uint32_t offset)
 
 int64_t status_bytes_by_call(const void *status);
 
+/* The bytes that a file read gave. MPI-IO sets only the count, so the rest may be garbage. */
+int64_t status_file_bytes(const void *status);
+
 /* The bytes that arrived, or -1 if the operation was cancelled. */
 PROBE_INLINE int64_t status_bytes(const void *status)
 {

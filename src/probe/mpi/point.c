@@ -12,6 +12,21 @@ void partitioned_receive_prepared(struct call *call, int64_t count, word type)
     call->pending.received = datatype_bytes(call, count, type);
 }
 
+/* MPICH leaves the status of such a request unset, so the size that was posted has to do. */
+void exchange_started(struct call *call, int64_t count, word type)
+{
+    if (library.abi.name == ABI_OPEN_MPI) {
+        receive_prepared(call);
+        return;
+    }
+    static bool said;
+    segment_gap(&said, "MPI_Isendrecv arrivals",
+                "this MPI does not say what arrived: the size posted is counted as received, and "
+                "nothing for MPI_ANY_SOURCE");
+    call->pending = (struct pending){.peer = PEER_NONE};
+    partitioned_receive_prepared(call, count, type);
+}
+
 /* A blocking probe's time is a wait for the sender, like a receive's. */
 void probe_after(struct call *call, word flag, word message)
 {

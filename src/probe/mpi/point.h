@@ -110,6 +110,9 @@ PROBE_INLINE void exchange_received(struct call *call)
 
 void partitioned_receive_prepared(struct call *call, int64_t count, word type);
 
+/* The receiving half of an Isendrecv. */
+void exchange_started(struct call *call, int64_t count, word type);
+
 /* `flag` is 0 for a blocking probe. `message` is 0 unless the probe is a matching one. */
 void probe_after(struct call *call, word flag, word message);
 void matched_receive_before(struct call *call, word message);

@@ -231,7 +231,7 @@ PROBE_INLINE void count_completed(struct call *call, const struct pending *done,
         bytes = (int64_t)done->received;
         peer_received(peer_find(call, done->peer, PEER_POINT_TO_POINT), done->received, ticks);
     } else if (done->kind == PENDING_FILE_READ) {
-        bytes = status_bytes(status);
+        bytes = status_file_bytes(status);
     }
     if (bytes >= 0) {
         const struct site *site = done->site;
