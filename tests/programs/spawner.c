@@ -24,7 +24,7 @@ int main(int argc, char **argv)
         }
         MPI_Barrier(MPI_COMM_WORLD);
     }
-    MPI_Comm_disconnect(&other);
+    MPI_Comm_free(&other); /* disconnecting across hosts can crash the launcher of Open MPI 5 */
     MPI_Finalize();
     return 0;
 }

@@ -25,6 +25,7 @@ LOGIN_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 SSH = """#!/bin/sh
 # A stand-in for ssh. Like it, it runs a shell in the home folder, with a fresh environment.
+# It works from one host to another.
 while [ $# -gt 0 ]; do
     case $1 in
     -[oplFi]) shift 2 ;;
@@ -38,7 +39,8 @@ case $host in
 {cases}
 *) echo "ssh: Could not resolve hostname $host" >&2; exit 255 ;;
 esac
-exec env -i HOME={home} PATH={path} SHELL=/bin/sh $enter --wd={home} setsid -w /bin/sh -c "$*"
+exec env -i HOME={home} TMPDIR={home} PATH={path} SHELL=/bin/sh \\
+    nsenter --target="$keeper" --net --uts --mount --wd={home} setsid -w /bin/sh -c "$*"
 """
 
 
@@ -84,7 +86,8 @@ class Cluster:
 
         The command replaces it, so its process id is the command's.
         """
-        return [*self._enter(host), "--wd=.", *map(str, command)]
+        # Launchers name their files for the host, and other clusters have the same names.
+        return [*self._enter(host), "--wd=.", "env", f"TMPDIR={self.directory}", *map(str, command)]
 
     def openmpi(self, slots: int = 1, mpiexec: Word = "mpiexec.openmpi") -> list[str]:
         """Open MPI's launcher (4 or 5) with `slots` on each host. Run it `on` one of them."""
@@ -181,7 +184,7 @@ class Cluster:
                 ip link set eth0 addrgenmode none
                 ip address add {self.address(host)}/24 dev eth0
                 ip link set eth0 up""")
-        cases = (f"{host}|{self.address(host)}) enter='{' '.join(self._enter(host))}' ;;"
+        cases = (f"{host}|{self.address(host)}) keeper={self._keepers[host].pid} ;;"
                  for host in self.hosts)
         self.ssh.write_text(SSH.format(cases="\n".join(cases), path=LOGIN_PATH,
                                        home=shlex.quote(str(self.directory))))
