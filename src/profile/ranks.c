@@ -17,6 +17,7 @@ enum {
     SILENT_INTERVALS = 3,
     SILENT_SECONDS = 10,
     FIRST_SIGNAL_STATUS = 129, /* as shells report a death by signal */
+    LAST_SIGNAL_STATUS = 192,
 };
 
 struct this_machine {
@@ -74,7 +75,8 @@ static bool has_finished(enum step_kind kind, const struct process_row *top, int
 {
     if (kind == STEP_MPI)
         return top->finalize_ended != 0;
-    bool ended_normally = status >= 0 && status < FIRST_SIGNAL_STATUS;
+    bool ended_normally =
+        status >= 0 && (status < FIRST_SIGNAL_STATUS || status > LAST_SIGNAL_STATUS);
     if (kind == STEP_PLAIN && status >= 0)
         return ended_normally;
     return top->exited || (top->ended && ended_normally);

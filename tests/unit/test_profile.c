@@ -137,6 +137,26 @@ static void many_peers_in_any_order_add_up(void **state)
     profile_destroy(profile);
 }
 
+static bool is_complete_with_status(const char *status)
+{
+    struct memory_run *run = memory_create();
+    ADD(run, process, 1, .started = AT(0), .ended = AT(500));
+    ADD(run, fact, 0, "exit_status", status);
+    memory_frame(run, AT(1000));
+    struct profile *profile = must_load(&run->source, (struct profile_options){0});
+    bool complete = profile->complete;
+    profile_destroy(profile);
+    return complete;
+}
+
+static void only_a_signal_leaves_a_plain_command_unfinished(void **state)
+{
+    (void)state;
+    assert_true(is_complete_with_status("1"));
+    assert_true(is_complete_with_status("255"));
+    assert_false(is_complete_with_status("137"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -144,6 +164,7 @@ int main(void)
         cmocka_unit_test(a_long_call_counts_when_it_was_in_progress),
         cmocka_unit_test(repeated_lost_and_absurd_input_harms_nothing),
         cmocka_unit_test(many_peers_in_any_order_add_up),
+        cmocka_unit_test(only_a_signal_leaves_a_plain_command_unfinished),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
