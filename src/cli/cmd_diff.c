@@ -1,0 +1,113 @@
+/* `sonde diff`: what changed between two runs. */
+#include "base/output_file.h"
+#include "cli/command.h"
+#include "cli/selection.h"
+#include "report/diff/diff_report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const struct setting options[] = {
+    {.name = "format",
+     .letter = 'f',
+     .type = SETTING_TEXT,
+     .argument = "text|json|html",
+     .fallback = "text",
+     .help = "The form of the comparison"},
+    {.name = "output",
+     .letter = 'o',
+     .type = SETTING_TEXT,
+     .argument = "FILE",
+     .help = "Write the comparison to this file"},
+    {.name = "fail-above",
+     .type = SETTING_NUMBER,
+     .argument = "PERCENT",
+     .min = 0,
+     .max = 1e9,
+     .help = "Exit with status 1 if B took more than this much longer than A, or if either is "
+             "incomplete"},
+    {.name = "all", .type = SETTING_SWITCH, .help = "Show every row, not the largest changes only"},
+    SELECTION_OPTIONS,
+    {0},
+};
+
+/* A run that died early is quick, and must not pass for that. */
+static int check_regression(const struct diff *diff, double limit, struct error *err)
+{
+    for (int side = 0; side < DIFF_SIDES; side++)
+        if (!diff->runs[side]->profile->complete)
+            return error_set(err, "--fail-above cannot judge an incomplete run: %s",
+                             diff->runs[side]->profile->name);
+    if (isnan(diff->percent))
+        return error_set(err, "--fail-above cannot judge a run with no recorded time");
+    if (diff->percent > limit)
+        return error_set(err, "%s took %.4g%% longer than %s; the limit is %g%%",
+                         diff->runs[DIFF_AFTER]->profile->name, diff->percent,
+                         diff->runs[DIFF_BEFORE]->profile->name, limit);
+    return 0;
+}
+
+static int write_diff(const struct settings *settings, const struct diff_format *format,
+                      const struct diff *diff, struct error *err)
+{
+    struct output_file *file = output_file_open(settings_text(settings, "output"), err);
+    if (!file)
+        return -1;
+    if (format->write(diff, settings_switch(settings, "all"), output_file_stream(file), err) == 0)
+        return output_file_commit(file, err);
+    output_file_discard(file);
+    return -1;
+}
+
+static int compare(const struct settings *settings, const struct diff_format *format,
+                   struct profile *const profiles[DIFF_SIDES], struct error *err)
+{
+    struct analysis_context *before = analysis_create(profiles[DIFF_BEFORE], NULL);
+    struct analysis_context *after = analysis_create(profiles[DIFF_AFTER], NULL);
+    struct diff *diff = diff_create(before, after);
+    int result = write_diff(settings, format, diff, err);
+    if (result == 0 && settings_given(settings, "fail-above"))
+        result = check_regression(diff, settings_number(settings, "fail-above"), err);
+    diff_destroy(diff);
+    analysis_destroy(before);
+    analysis_destroy(after);
+    return result == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run(const struct settings *settings, struct error *err)
+{
+    const struct diff_format *format = diff_format_find(settings_text(settings, "format"), err);
+    if (!format)
+        return EXIT_USAGE;
+    int count, status = EXIT_SUCCESS;
+    char **runs = settings_operands(settings, &count);
+    struct profile *profiles[DIFF_SIDES] = {NULL, NULL};
+    for (int side = 0; side < DIFF_SIDES && status == EXIT_SUCCESS; side++) {
+        status = selection_load(settings, runs[side], &profiles[side], err);
+        if (status == EXIT_SUCCESS)
+            selection_mention(profiles[side]);
+    }
+    if (status == EXIT_SUCCESS)
+        status = compare(settings, format, profiles, err);
+    profile_destroy(profiles[DIFF_BEFORE]);
+    profile_destroy(profiles[DIFF_AFTER]);
+    return status;
+}
+
+const struct command cmd_diff = {
+    .name = "diff",
+    .summary = "Say what changed between two runs, and by how many seconds",
+    .usage = "A B [--format text|json|html] [--fail-above PERCENT]",
+    .description = "Compares run B with run A: functions, MPI calls, call sites, regions, traffic "
+                   "and memory. Times are those of the average rank, so the runs may have "
+                   "different numbers of ranks. Start-up is shown, but is no part of the elapsed "
+                   "time that --fail-above checks.",
+    .examples = "# What did the new version change?\n"
+                "sonde diff old new\n"
+                "# Fail a build that is over 5% slower in its solver\n"
+                "sonde diff baseline today --region solve --fail-above 5",
+    .options = options,
+    .min_operands = 2,
+    .max_operands = 2,
+    .run = run,
+};

@@ -1,0 +1,14 @@
+/* The difference between two runs as JSON. */
+#include "base/json_out.h"
+#include "report/diff/diff_report.h"
+
+static int write_json(const struct diff *diff, bool all, FILE *out, struct error *err)
+{
+    (void)all;
+    json_t *document = diff_document(diff);
+    int status = json_out_write(document, out, err);
+    json_decref(document);
+    return status;
+}
+
+const struct diff_format diff_format_json = {"json", write_json};
