@@ -187,8 +187,10 @@ static bool identify_open_mpi(struct launch *launch)
     return true;
 }
 
-/* Hydra gives a rank no job id, but each proxy is told where mpiexec listens and which of its
- * process groups it serves. */
+/* Hydra gives a rank no job id, but each proxy is told where mpiexec listens. The proxy's --pgid
+ * does not identify a spawned job: in MPICH 5, one proxy serves every job on its node, and keeps
+ * the number of the first. So spawned jobs of one size share a world, and are told apart by order.
+ */
 static bool identify_hydra(struct launch *launch)
 {
     if (!launch_variable("MPI_LOCALRANKID"))
@@ -196,10 +198,10 @@ static bool identify_hydra(struct launch *launch)
     if (!take_rank(launch, "PMI_RANK", "PMI_SIZE") && !take_rank(launch, "PMI_ID", NULL))
         return false;
     char command[COMMAND_BYTES];
-    if (find_daemon(command)) {
+    if (find_daemon(command))
         add_to_world(launch, option_value(command, "--control-port"));
-        add_to_world(launch, option_value(command, "--pgid"));
-    }
+    add_variable(launch, "PMI_SPAWNED");
+    add_variable(launch, "PMI_SIZE");
     add_variable(launch, "I_MPI_HYDRA_UUID");
     add_variable(launch, LAUNCH_ID_VARIABLE);
     return true;

@@ -50,6 +50,7 @@ static void each_launcher_gives_a_rank_and_a_world(void **state)
          "OMPI_COMM_WORLD_RANK=0", "OMPI_MCA_orte_precondition_transports=ab-cd"},
         {SLURM_STEP "MPI_LOCALRANKID=0 PMI_RANK=5 PMI_SIZE=8", 5, 8, "PMI_RANK=0",
          LAUNCH_ID_VARIABLE "=1"},
+        {"MPI_LOCALRANKID=0 PMI_RANK=1 PMI_SIZE=2", 1, 2, "PMI_RANK=0", "PMI_SPAWNED=1"},
         {SLURM_STEP, 1, 2, "SLURM_PROCID=0", "SLURM_STEP_ID=1"},
         {SLURM_STEP "PMI_RANK=1 PMI_SIZE=2", 1, 2, "SLURM_PROCID=0", "SLURM_RESTART_COUNT=1"},
         {SLURM_STEP "PMIX_NAMESPACE=slurm.pmix.7.0 PMIX_RANK=1", 1, 2, "SLURM_PROCID=0",
