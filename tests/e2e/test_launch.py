@@ -8,8 +8,8 @@ import socket
 import subprocess
 
 import pytest
-from support import (BUILD, OPENMPI, available_mpis, compile_program, environment, is_alive, run,
-                     start, wait_until)
+from support import (BUILD, OPENMPI, compile_program, environment, is_alive, run, start,
+                     wait_until)
 from testbed.checks import assert_whole_ring, messages, mpi_steps, names_in, summaries
 
 OWN_FILE = f"{socket.gethostname()}.sonde"
@@ -201,14 +201,6 @@ def test_a_script_with_several_launches_gives_several_steps(sonde, mpi):
                              env={"MPIEXEC_PORT_RANGE": f"{port}:{port + 20}"})
     steps = mpi_steps(recording)
     assert [(ranks, calls["MPI_Barrier"]) for ranks, calls in steps] == [(2, 2), (1, 1), (2, 2)]
-
-
-# Debian's MPICH cannot spawn, with or without Sonde.
-@pytest.mark.parametrize("library", [mpi for mpi in available_mpis()
-                                     if mpi.has("openmpi") or mpi.name == "mpich5"], ids=str)
-def test_a_spawned_job_is_a_step(sonde, library):
-    steps = mpi_steps(sonde.record(library.job("spawner.c", ranks=1)))
-    assert [(ranks, calls.get("MPI_Barrier")) for ranks, calls in steps] == [(1, None), (2, 2)]
 
 
 def test_copies_under_a_launcher_share_a_folder_but_two_launches_do_not(sonde, mpi):

@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from support import OPENMPI, run
+from support import OPENMPI, available_mpis, run
 from testbed.checks import (assert_left_clean, assert_whole_ring, messages, mpi_steps, names_in,
                             summaries)
 
@@ -66,15 +66,19 @@ def test_a_program_without_mpi(sonde, cluster, mpi):
     assert_left_clean(cluster, recording)
 
 
-@pytest.mark.mpi_with("openmpi")
-def test_a_job_spawned_on_another_host_is_a_step(sonde, cluster, mpi):
-    command = [*launcher(cluster, mpi, slots=2), "-n", "1", mpi.compile("spawner.c")]
-    recording = record(sonde, cluster, command)
+# Even without Sonde, Debian's MPICH cannot spawn, and MPICH 5 not across the testbed's hosts.
+@pytest.mark.parametrize("library", [mpi for mpi in available_mpis()
+                                     if mpi.has("openmpi") or mpi.name == "mpich5"], ids=str)
+def test_a_spawned_job_is_a_step(sonde, cluster, library):
+    across_hosts = library.has("openmpi")
+    mpiexec = launcher(cluster, library, slots=2) if across_hosts else library.launcher
+    recording = record(sonde, cluster, [*mpiexec, "-n", "1", library.compile("spawner.c")])
     assert recording.result.stdout == "the child got 42\n"
     (parents, sent), (children, received) = mpi_steps(recording)
     assert (parents, sent["MPI_Send"]) == (1, 1)
     assert (children, received["MPI_Recv"], received["MPI_Barrier"]) == (2, 1, 2)
-    assert_left_clean(cluster, recording)
+    if across_hosts:
+        assert_left_clean(cluster, recording)
 
 
 @pytest.mark.mpi_with("openmpi")
