@@ -3,6 +3,7 @@
 import pytest
 
 from support import PROGRAMS, compile_program
+from support.views import received_matrix
 
 RING_COUNTS = {"MPI_Irecv": 20, "MPI_Isend": 20, "MPI_Waitall": 20, "MPI_Allreduce": 2,
                "MPI_Barrier": 2}
@@ -128,3 +129,13 @@ def test_single_rank_without_a_launcher(sonde, mpi):
     assert recording.report["ranks"] == 1
     assert recording.report["complete"] is True
     assert recording.matrix == {(0, 0): (120, 10)}
+
+
+@pytest.mark.mpi_with("mpi4py")
+def test_mpi4py_objects_go_through_matched_probes(sonde, mpi):
+    script = ("from mpi4py import MPI; world = MPI.COMM_WORLD; text = 'x' * 1000\n"
+              "if world.rank == 0: world.send(text, 1); print(len(MPI.pickle.dumps(text)))\n"
+              "else: world.recv()")
+    recording = sonde.record(mpi.launch(2, mpi.python, "-c", script))
+    expected = {(0, 1): (int(recording.result.stdout), 1)}
+    assert recording.matrix == received_matrix(recording) == expected

@@ -1,5 +1,7 @@
 """Peers and roots on derived communicators are given as world ranks."""
 
+import pytest
+
 from support.views import received_matrix
 
 
@@ -43,6 +45,23 @@ def test_intercommunicator_and_its_merger(sonde, mpi):
 
 def test_hundreds_of_short_lived_communicators(sonde, mpi):
     recording = check_matrix(sonde, mpi, "churn", {(0, 1): (300, 300), (1, 0): (600, 300)}, ranks=2)
+    assert recording.calls["MPI_Barrier"]["sync_seconds"] is not None
+
+
+def test_totals_stay_exact_when_detail_runs_out_of_room(sonde, mpi):
+    recording = sonde.record(mpi.job("communicators.c", "flood"), "--live-bytes", "1MiB")
+    assert recording.counts["MPI_Comm_dup"] == recording.counts["MPI_Bcast"] == 20000
+    assert recording.totals("bytes_sent") == {"MPI_Bcast": 60000, "MPI_Sendrecv": 40101}
+    assert recording.totals("bytes_received")["MPI_Sendrecv"] == 40101
+    assert recording.report["complete"] is True
+    assert any("room" in gap["why"] or "fold" in gap["why"]
+               for gap in recording.report["not_measured"])
+
+
+@pytest.mark.mpi_with("mpi4")
+def test_session_without_a_world(sonde, mpi):
+    recording = check_matrix(sonde, mpi, "session", {(0, 1): (20, 1), (1, 0): (21, 1)}, ranks=2)
+    assert recording.report["complete"] is True
     assert recording.calls["MPI_Barrier"]["sync_seconds"] is not None
 
 

@@ -84,6 +84,12 @@ def test_requests_completed_by_another_thread(sonde, mpi):
                   {"MPI_Send": 2100}, {"MPI_Irecv": 2100})
 
 
+def test_calls_from_a_callback_are_harmless_and_count_as_the_outer_call(sonde, mpi):
+    recording = record(sonde, mpi, "callback")
+    assert recording.counts["MPI_Finalize"] == 2
+    assert "MPI_Sendrecv_replace" not in recording.counts
+
+
 def test_message_of_over_two_gibibytes(sonde, mpi):
     size = 2**31 + 2**20
     check_traffic(sonde.record(mpi.job("point_to_point.c", "huge")), {(0, 1): (size, 1)},
@@ -129,6 +135,11 @@ def test_cancelled_receives_bring_nothing(sonde, mpi):
     recording = record(sonde, mpi, "cancelled", source="requests.c")
     check_traffic(recording, {(0, 1): (9, 1)}, {"MPI_Isend": 9}, {"MPI_Irecv": 9})
     assert recording.counts["MPI_Irecv"] == 3
+
+
+def test_persistent_receive_cancelled_and_restarted(sonde, mpi):
+    check_traffic(record(sonde, mpi, "restarted", source="requests.c"), {(0, 1): (12, 2)},
+                  {"MPI_Send": 12}, {"MPI_Start": 12})
 
 
 def test_thousands_of_requests_at_once(sonde, mpi):

@@ -25,6 +25,11 @@ def test_forked_children_do_not_repeat_the_parents_counts(sonde, mpi):
     assert [path.stat().st_size for path in sonde.directory.glob("forked.*")] == [140, 140]
 
 
+@pytest.mark.mpi_with("debian")  # in newer MPICH, the child's exit handler ends the job
+def test_child_that_runs_destructors_does_not_end_the_parents_record(sonde, mpi):
+    record(sonde, mpi, "fork-exit")
+
+
 def test_exec_system_popen_and_spawn(sonde, mpi):
     record(sonde, mpi, "exec")
 

@@ -116,6 +116,39 @@ static void churn(void)
     }
 }
 
+/* More communicators, each with collectives, than a small live segment has room for. */
+static void flood(void)
+{
+    for (int i = 0; i < 10000; i++) {
+        MPI_Comm comm;
+        MPI_Comm_dup(MPI_COMM_SELF, &comm);
+        MPI_Bcast(out, 3, MPI_BYTE, 0, comm);
+        shift_and_free(comm, 2);
+    }
+    MPI_Comm reversed;
+    MPI_Comm_split(WORLD, 0, -rank, &reversed);
+    shift_and_free(reversed, 50 + rank);
+}
+
+#if MPI_VERSION >= 4
+/* A program of the sessions model never calls MPI_Init, and has no MPI_COMM_WORLD. */
+static int use_session(void)
+{
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "test", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Group_rank(group, &rank);
+    MPI_Group_free(&group);
+    MPI_Barrier(comm);
+    shift_and_free(comm, 20 + rank);
+    return MPI_Session_finalize(&session);
+}
+#endif
+
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
@@ -124,7 +157,12 @@ int main(int argc, char **argv)
         {"inter", intercommunicator},
         {"cartesian", cartesian},
         {"churn", churn},
+        {"flood", flood},
         {0},
     };
+#if MPI_VERSION >= 4
+    if (argc > 1 && strcmp(argv[1], "session") == 0)
+        return use_session();
+#endif
     return run_modes(argc, argv, modes);
 }

@@ -249,6 +249,22 @@ static void threads_hand_over(void)
     }
 }
 
+static int exchange_on_delete(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    return MPI_Sendrecv_replace(in, 12, MPI_BYTE, 1 - rank, 0, 1 - rank, 0, WORLD,
+                                MPI_STATUS_IGNORE);
+}
+
+/* Libraries tidy up this way: MPI_Finalize calls back, and the callback communicates. */
+static void callback_in_finalize(void)
+{
+    int key;
+
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, exchange_on_delete, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+}
+
 #if MPI_VERSION >= 4
 static void large_counts(void)
 {
@@ -333,6 +349,7 @@ int main(int argc, char **argv)
         {"threads", threads},
         {"threads-hand-over", threads_hand_over},
         {"huge", huge},
+        {"callback", callback_in_finalize},
 #if MPI_VERSION >= 4
         {"large-counts", large_counts},
         {"nonblocking-exchanges", nonblocking_exchanges},

@@ -55,6 +55,15 @@ static void forks(void)
     close(file);
 }
 
+/* Unlike _exit, exit runs the destructors that the child inherited. */
+static void forks_and_exits(void)
+{
+    pid_t child = fork();
+    if (child == 0)
+        exit(6);
+    reap(child, 6);
+}
+
 static void executes(void)
 {
     char *command[] = {(char[]){"sh"}, (char[]){"-c"}, (char[]){"exit 3"}, NULL};
@@ -165,15 +174,11 @@ static void replace_descriptors(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"exchange", exchange},
-        {"fork", forks},
-        {"exec", executes},
-        {"childless", childless},
-        {"signals", signals},
-        {"errno", keeps_errno},
-        {"use", use_resources},
-        {"close", close_at_the_end},
-        {0},
+        {"exchange", exchange},         {"fork", forks},
+        {"fork-exit", forks_and_exits}, {"exec", executes},
+        {"childless", childless},       {"signals", signals},
+        {"errno", keeps_errno},         {"use", use_resources},
+        {"close", close_at_the_end},    {0},
     };
 
     run_modes(argc, argv, modes);

@@ -149,6 +149,34 @@ static void cancelled(void)
     MPI_Barrier(WORLD);
 }
 
+/* A persistent receive is cancelled once, and then gets 6 bytes twice. Between those, a wait for
+ * any of it finds nothing active. */
+static void restarted(void)
+{
+    MPI_Request request;
+    int which;
+
+    if (rank == 0) {
+        MPI_Barrier(WORLD);
+        for (int i = 0; i < 2; i++)
+            MPI_Send(out, 6, MPI_BYTE, 1, 0, WORLD);
+        return;
+    }
+    MPI_Recv_init(in[0], ROOM, MPI_BYTE, MPI_ANY_SOURCE, 0, WORLD, &request);
+    MPI_Start(&request);
+    MPI_Cancel(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+    for (int i = 0; i < 2; i++) {
+        MPI_Start(&request);
+        MPI_Waitany(1, &request, &which, MPI_STATUS_IGNORE);
+        MPI_Waitany(1, &request, &which, MPI_STATUS_IGNORE);
+        CHECK(which == MPI_UNDEFINED);
+        MPI_Test(&request, &which, MPI_STATUS_IGNORE);
+    }
+    MPI_Request_free(&request);
+}
+
 /* More requests at once than any small fixed table would hold. */
 static void many(void)
 {
@@ -247,8 +275,13 @@ static void null_pointers(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"completions", completions}, {"cancelled", cancelled},         {"many", many},
-        {"errors", errors},           {"null-pointers", null_pointers}, {0},
+        {"completions", completions},
+        {"cancelled", cancelled},
+        {"restarted", restarted},
+        {"many", many},
+        {"errors", errors},
+        {"null-pointers", null_pointers},
+        {0},
     };
     return run_modes(argc, argv, modes);
 }
