@@ -15,14 +15,21 @@ def compile_fortran(mpi, binding, *flags):
     return mpi.compile("ring.F90", f"-D{binding}", "-fallow-argument-mismatch", *flags)
 
 
+def plain(by_call):
+    """mpi4py 4 makes its calls in their large-count forms."""
+    renamed = {name.removesuffix("_c"): value for name, value in by_call.items()}
+    assert len(renamed) == len(by_call), "a call is counted in both forms"
+    return renamed
+
+
 def check_ring(recording):
     assert recording.result.lines == ["total 3", "total 3"]
     assert recording.report["ranks"] == 2
     assert recording.report["complete"] is True
-    assert {name: recording.counts.get(name) for name in RING_COUNTS} == RING_COUNTS
+    assert {name: plain(recording.counts).get(name) for name in RING_COUNTS} == RING_COUNTS
     assert recording.matrix == {(0, 1): (120, 10), (1, 0): (120, 10)}
-    assert recording.totals("bytes_sent") == {"MPI_Isend": 240, "MPI_Allreduce": 8}
-    assert recording.calls["MPI_Irecv"]["bytes_received"] == 240
+    assert plain(recording.totals("bytes_sent")) == {"MPI_Isend": 240, "MPI_Allreduce": 8}
+    assert plain(recording.totals("bytes_received"))["MPI_Irecv"] == 240
 
 
 def line_of(source, call):

@@ -115,6 +115,8 @@ def test_one_rank_dies(sonde, mpi, ending, last_call):
         release(sonde)
         status = job.wait().status
     assert status == 7 if ending == "abort" else status != 0
+    if recording.counts.get("MPI_Abort"):  # it has returned, as it may in newer MPICH
+        last_call = None
     check_incomplete(recording, {0: ("MPI_Recv", 1), 1: (last_call, None)})
 
 

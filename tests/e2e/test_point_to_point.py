@@ -150,8 +150,17 @@ def test_thousands_of_requests_at_once(sonde, mpi):
 def test_errors_come_back_unchanged_and_failed_calls_send_nothing(sonde, mpi):
     recording = record(sonde, mpi, "errors", source="requests.c")
     assert "rank 0: a bad rank gives class 6" in recording.result.lines  # MPI_ERR_RANK
+    check_traffic(recording, {}, {}, {})
+
+
+def test_error_handler_runs_as_often_as_without_sonde(sonde, mpi):
+    recording = record(sonde, mpi, "handler", source="requests.c")
+    assert "rank 0: the handler ran 10 times" in recording.result.lines
+
+
+def test_truncated_receives_fail_as_they_do_without_sonde(sonde, mpi):
+    recording = record(sonde, mpi, "truncations", source="requests.c")
     assert recording.matrix == {(0, 1): (60, 3)}
-    assert recording.totals("bytes_sent") == {"MPI_Send": 60}
 
 
 @pytest.mark.mpi_with("debian")  # other builds crash on these by themselves

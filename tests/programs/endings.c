@@ -57,6 +57,7 @@ static void abort_job(void)
 {
     strand_rank_0();
     MPI_Abort(WORLD, 7);
+    pause(); /* in newer MPICH it returns, and the launcher does the killing */
 }
 
 static void crash(void)

@@ -201,6 +201,12 @@ static void show_error(const char *what, int code)
     printf("rank %d: %s gives class %d\n", rank, what, class);
 }
 
+static void use_handler(MPI_Errhandler handler)
+{
+    MPI_Comm_set_errhandler(WORLD, handler);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+}
+
 static int handler_calls;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature */
@@ -231,6 +237,7 @@ static void truncations(void)
     MPI_Request request;
     MPI_Status status;
 
+    use_handler(MPI_ERRORS_RETURN);
     if (rank == 0) {
         for (int i = 0; i < 3; i++)
             MPI_Send(out, 20, MPI_BYTE, 1, 0, WORLD);
@@ -244,27 +251,26 @@ static void truncations(void)
     show_error("truncation with no status", MPI_Waitall(1, &request, MPI_STATUSES_IGNORE));
 }
 
-static void errors(void)
+/* A tool that queried the bad handles itself would set the handler off more often. */
+static void handled_errors(void)
 {
     MPI_Errhandler counting;
 
-    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    invalid_calls();
-    truncations();
-
-    /* A tool that queried the bad handles itself would set the handler off more often. */
     MPI_Comm_create_errhandler(count_error, &counting);
-    MPI_Comm_set_errhandler(WORLD, counting);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, counting);
+    use_handler(counting);
     invalid_calls();
     printf("rank %d: the handler ran %d times\n", rank, handler_calls);
 }
 
+static void returned_errors(void)
+{
+    use_handler(MPI_ERRORS_RETURN);
+    invalid_calls();
+}
+
 static void null_pointers(void)
 {
-    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    use_handler(MPI_ERRORS_RETURN);
     show_error("no requests", MPI_Waitall(2, NULL, MPI_STATUSES_IGNORE));
     show_error("a wait for nothing", MPI_Wait(NULL, MPI_STATUS_IGNORE));
     show_error("freeing nothing", MPI_Request_free(NULL));
@@ -279,7 +285,9 @@ int main(int argc, char **argv)
         {"cancelled", cancelled},
         {"restarted", restarted},
         {"many", many},
-        {"errors", errors},
+        {"errors", returned_errors},
+        {"handler", handled_errors},
+        {"truncations", truncations},
         {"null-pointers", null_pointers},
         {0},
     };
