@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import SHARED, Sonde, available_mpis  # noqa: E402
+from support.programs import end_strays  # noqa: E402
 from testbed.fixtures import cluster, new_cluster, slurm  # noqa: E402,F401
 
 
@@ -22,6 +23,13 @@ def pytest_generate_tests(metafunc):
         features = [feature for marker in markers for feature in marker.args]
         metafunc.parametrize("mpi", [mpi for mpi in available_mpis() if mpi.has(*features)],
                              ids=str)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_stray_ranks(tmp_path_factory):
+    """After an abort, a launcher may exit and leave some of its ranks spinning for ever."""
+    yield
+    end_strays(tmp_path_factory.getbasetemp())
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,15 @@
 """Compiles the programs in tests/programs, once for each compiler and set of flags."""
 
+import contextlib
 import hashlib
 import os
 import tempfile
 from pathlib import Path
 
 from .paths import BUILD, PROGRAMS
-from .process import run
+from .process import all_pids, kill, run
 
+COMPILED = BUILD / "test-programs"
 LANGUAGES = {".c": "c", ".cpp": "c++", ".f90": "fortran", ".F90": "fortran"}
 SYSTEM_COMPILERS = {"c": ["gcc"], "c++": ["g++"], "fortran": ["gfortran"]}
 
@@ -34,7 +36,7 @@ def compile_program(source, *flags, compilers=None, env=None):
     digest = hashlib.sha256(repr(command).encode())
     for path in [source, *sorted(PROGRAMS.glob("*.h"))]:
         digest.update(path.read_bytes())
-    program = BUILD / "test-programs" / digest.hexdigest()[:16] / name
+    program = COMPILED / digest.hexdigest()[:16] / name
     if not program.exists():
         program.parent.mkdir(parents=True, exist_ok=True)
         # Renamed into place, so that test runs side by side never see half a program.
@@ -42,3 +44,12 @@ def compile_program(source, *flags, compilers=None, env=None):
             run([*command, "-o", name], cwd=scratch, env=env).expect()
             os.replace(Path(scratch) / name, program)
     return program
+
+
+def end_strays(directory):
+    """Kills the test programs that are still working in or below `directory`."""
+    for pid in all_pids():
+        with contextlib.suppress(OSError):
+            program, working = (Path(os.readlink(f"/proc/{pid}/{link}")) for link in ("exe", "cwd"))
+            if program.is_relative_to(COMPILED) and working.is_relative_to(directory):
+                kill([pid])
