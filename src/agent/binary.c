@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
+#define NO_SYMBOL "no symbol covers this address; the file may be stripped"
 
 enum {
     LONGEST_BUILD_ID = 32 /* the probe keeps no more */
@@ -186,7 +187,24 @@ struct place binary_find(struct binary *binary, uint64_t address)
     if (symbol)
         place.function = binary->names.items[symbol->value];
     if (!place.function)
-        place.note = "no symbol covers this address; the file may be stripped";
+        place.note = NO_SYMBOL;
+    return place;
+}
+
+struct place binary_function(struct binary *binary, uint64_t address, uint64_t *start)
+{
+    const struct span *symbol = spans_find(&binary->functions, address);
+    if (!symbol)
+        return (struct place){.note = NO_SYMBOL};
+    *start = symbol->low;
+    struct place place = binary_find(binary, symbol->low);
+    if (!place.function)
+        return place;
+    /* The source's name is kept where the linker's only adds Fortran's underscore. */
+    const char *name = binary->names.items[symbol->value];
+    size_t length = strlen(place.function);
+    if (strncmp(name, place.function, length) != 0 || strcmp(name + length, "_") != 0)
+        place.function = name;
     return place;
 }
 #else
@@ -210,5 +228,11 @@ struct place binary_find(struct binary *binary, uint64_t address)
     (void)binary;
     (void)address;
     return (struct place){0};
+}
+
+struct place binary_function(struct binary *binary, uint64_t address, uint64_t *start)
+{
+    *start = address;
+    return binary_find(binary, address);
 }
 #endif

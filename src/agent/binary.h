@@ -26,4 +26,8 @@ void binary_close(struct binary *binary);
 
 struct place binary_find(struct binary *binary, uint64_t address);
 
+/* The whole function around `address`, with whatever was inlined into it. If there is one, `start`
+ * is set to its first address. */
+struct place binary_function(struct binary *binary, uint64_t address, uint64_t *start);
+
 #endif

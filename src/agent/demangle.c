@@ -64,7 +64,7 @@ static char *demangle_fortran(const char *name)
 static void cut_suffixes(char *name)
 {
     static const char *const suffixes[] = {"@",     ".constprop.", ".isra.",      ".part.",
-                                           ".cold", ".lto_priv.",  ".localalias", ".llvm."};
+                                           ".cold", ".lto_priv.",  ".localalias", ".llvm.", "._omp_fn.", ".omp_outlined"};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         char *at = strstr(name, suffixes[i]);
         if (at && at != name)

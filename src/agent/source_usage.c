@@ -2,6 +2,7 @@
 #include "agent/procfs.h"
 #include "agent/source.h"
 #include "base/memory.h"
+#include "record/rows_samples.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -44,17 +45,22 @@ static void add_rise(int64_t *total, int64_t *shadow, int64_t value)
         *total = (*total < 0 ? 0 : *total) + rise(shadow, value);
 }
 
+/* The caller frees it; NULL if the status has none. */
+static char *allowed_cpus(const char *status)
+{
+    const char *list = procfs_field(status, "Cpus_allowed_list:");
+    return list ? xstrndup(list, strspn(list, "0123456789,-")) : NULL;
+}
+
 static bool read_status(struct process *process, char *status)
 {
     if (!procfs_read(status, STATUS_BYTES, process->recording->root, "proc/%d/status",
                      process->row.pid))
         return false;
-    const char *list = procfs_field(status, "Cpus_allowed_list:");
-    if (list) {
-        char *cpus = xstrndup(list, strspn(list, "0123456789,-"));
+    char *cpus = allowed_cpus(status);
+    if (cpus)
         process_set_cpus(process, cpus);
-        free(cpus);
-    }
+    free(cpus);
     return true;
 }
 
@@ -83,21 +89,29 @@ static struct thread_use sample_thread(const struct usage *usage, int tid, const
 
     const char *root = usage->process->recording->root;
     int pid = usage->process->row.pid;
+    struct thread_row own = {usage->process->row.process, (uint32_t)tid, -1, -1};
     char text[STATUS_BYTES];
     if (procfs_read(text, sizeof text, root, "proc/%d/task/%d/schedstat", pid, tid)) {
         char *rest;
         int64_t running_ns = strtoll(text, &rest, 10);
         /* All zeros is what a kernel that keeps no such figures gives. */
         if (running_ns > 0) {
-            add_rise(&row->run_queue_ns, &use.run_queue_ns, strtoll(rest, NULL, 10));
-            if (rise(&use.running_ns, running_ns) == 0 && tid != pid)
+            own.running_ns = rise(&use.running_ns, running_ns);
+            own.run_queue_ns = rise(&use.run_queue_ns, strtoll(rest, NULL, 10));
+            row->run_queue_ns = (row->run_queue_ns < 0 ? 0 : row->run_queue_ns) + own.run_queue_ns;
+            if (own.running_ns == 0 && own.run_queue_ns == 0 && tid != pid)
                 return use; /* it has slept since the last sample */
         }
     }
     if (tid != pid)
         procfs_read(text, sizeof text, root, "proc/%d/task/%d/status", pid, tid);
+    const char *status = tid == pid ? main_status : text;
     add_rise(&row->involuntary_switches, &use.switches,
-             procfs_number(tid == pid ? main_status : text, "nonvoluntary_ctxt_switches:"));
+             procfs_number(status, "nonvoluntary_ctxt_switches:"));
+    char *cpus = allowed_cpus(status);
+    own.cpus = cpus;
+    recording_add(usage->process->recording, &thread_table, &own);
+    free(cpus);
     return use;
 }
 

@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#define WHOLE_FUNCTION (UINT64_C(1) << 32) /* marks a key */
+
 struct module {
     char *path;
     struct binary *binary;
@@ -74,23 +76,13 @@ uint32_t symbols_module(struct symbols *symbols, const char *path, const uint8_t
     return number + 1;
 }
 
-uint32_t symbols_resolve(struct symbols *symbols, uint32_t module, uint64_t address)
+static void define(struct symbols *symbols, uint32_t id, const char *path, uint64_t address,
+                   struct place place)
 {
-    if (module == 0 || module > symbols->modules.count)
-        return 0;
-    bool added;
-    uint32_t id = index_add(&symbols->ids, module, address, &added) + 1;
-    if (!added)
-        return id;
-
-    const struct module *entry = &symbols->modules.items[module - 1];
-    struct place place = {.note = entry->note};
-    if (entry->binary)
-        place = binary_find(entry->binary, address);
     char *function = place.function ? demangle(place.function) : NULL;
     struct symbol_row row = {
         .symbol = id,
-        .module = entry->path,
+        .module = path,
         .address = address,
         .function = function,
         .file = place.file,
@@ -99,5 +91,46 @@ uint32_t symbols_resolve(struct symbols *symbols, uint32_t module, uint64_t addr
     };
     frame_writer_add(symbols->writer, &symbol_table, &row);
     free(function);
+}
+
+uint32_t symbols_resolve(struct symbols *symbols, uint32_t module, uint64_t address)
+{
+    if (module == 0 || module > symbols->modules.count)
+        return 0;
+    bool added;
+    uint32_t id = index_add(&symbols->ids, module, address, &added) + 1;
+    const struct module *entry = &symbols->modules.items[module - 1];
+    if (added)
+        define(symbols, id, entry->path, address,
+               entry->binary ? binary_find(entry->binary, address)
+                             : (struct place){.note = entry->note});
+    return id;
+}
+
+uint32_t symbols_function(struct symbols *symbols, uint32_t module, uint64_t address,
+                          uint64_t start, const char *name)
+{
+    if (module == 0 || module > symbols->modules.count)
+        return 0;
+    const struct module *entry = &symbols->modules.items[module - 1];
+    struct place place = {.note = entry->note};
+    if (entry->binary)
+        place = binary_function(entry->binary, address, &start);
+    if (name)
+        place = (struct place){.function = name};
+    bool added;
+    uint32_t id = index_add(&symbols->ids, WHOLE_FUNCTION | module, start, &added) + 1;
+    if (added)
+        define(symbols, id, entry->path, start, place);
+    return id;
+}
+
+uint32_t symbols_describe(struct symbols *symbols, const char *path, uint64_t address,
+                          const char *name, const char *note)
+{
+    bool added;
+    uint32_t id = index_add(&symbols->ids, hash_text(path), address, &added) + 1;
+    if (added)
+        define(symbols, id, path, address, (struct place){.function = name, .note = note});
     return id;
 }

@@ -21,4 +21,13 @@ uint32_t symbols_module(struct symbols *symbols, const char *path, const uint8_t
  * address less 1. */
 uint32_t symbols_resolve(struct symbols *symbols, uint32_t module, uint64_t address);
 
+/* The symbol id of the whole function around `address`. Where no symbol covers it, the function is
+ * taken to begin at `start`. `name`, unless NULL, is used in place of the file's own. */
+uint32_t symbols_function(struct symbols *symbols, uint32_t module, uint64_t address,
+                          uint64_t start, const char *name);
+
+/* The symbol id of a place in no file that can be read. It has a `name`, or else a `note`. */
+uint32_t symbols_describe(struct symbols *symbols, const char *path, uint64_t address,
+                          const char *name, const char *note);
+
 #endif
