@@ -121,8 +121,6 @@ static void on_samples(void *context)
     struct followed *thread = context;
     struct perf_process *sampled = thread->owner;
     bool ended = has_ended(thread);
-    if (!sampled->counter->region_log)
-        process_collect(process_of(sampled)); /* the first region may just have been entered */
     read_rings(sampled);
     if (!ended)
         return;
