@@ -8,6 +8,7 @@
 #include "cli/run/folder.h"
 #include "cli/run/node_files.h"
 #include "cli/run/preload.h"
+#include "cli/run/sampler.h"
 #include "record/channel.h"
 #include "report/summary.h"
 
@@ -83,6 +84,7 @@ static int prepare(struct recording *run, struct error *err)
     int result = -1;
     if (agent && folder_claim(&run->folder, output ? output : fallback, run->shared, err) == 0) {
         settings_export(run->settings);
+        sampler_export(run->settings);
         run->agent = channel_connect(run->folder.path, agent);
         result = run->agent < 0 ? error_system(err, -run->agent, "cannot start %s", agent) : 0;
     }

@@ -224,6 +224,7 @@ static void start(void)
 __attribute__((constructor(210))) static void start_if_wanted(void)
 {
     int saved = errno;
+    probe_start();
     if (is_wanted() && probe_recording() && probe_process->connected)
         start();
     errno = saved;
