@@ -1,6 +1,7 @@
 /* Runs the rules, drops what is too small to matter, and ranks the rest. */
 #include "analysis/findings/findings.h"
 
+#include "analysis/findings/causes.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -39,6 +40,8 @@ static int most_important_first(const void *left, const void *right)
     if (!order)
         order = COMPARE(weight_of(b), weight_of(a));
     if (!order)
+        order = COMPARE(a->depth, b->depth);
+    if (!order)
         order = strcmp(a->code, b->code);
     return order ? order : strcmp(a->text, b->text);
 }
@@ -59,6 +62,7 @@ struct findings *findings_from(struct analysis_context *context, const struct ru
     findings->threshold = least_share * run_seconds(context->profile);
     for (; *rules; rules++)
         (*rules)->check(context, findings);
+    findings_link_causes(findings);
     vec_sort(findings->list.items, findings->list.count, sizeof(struct finding),
              most_important_first);
     return findings;

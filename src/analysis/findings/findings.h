@@ -24,8 +24,16 @@ struct finding {
     char *next_step;
 
     /* Optional, as in "I/O-bound". It becomes the verdict's headline, with `text` for the
-     * explanation, if this finding comes first and is urgent or could save a fifth of the run. */
+     * explanation, if this finding comes first and is urgent or large: see verdict.c. */
     const char *headline;
+
+    /* Optional: the codes, separated by spaces, of findings that would cause this one. If one is
+     * found, this one comes after it, or else keeps only the seconds that they do not cover. */
+    const char *follows;
+
+    /* Set with the order: the code of the finding that counts the same seconds, or NULL. */
+    const char *cause;
+    unsigned depth; /* how many causes lie behind it */
 };
 
 struct findings {

@@ -1,15 +1,12 @@
 /* Finds ranks that compute for longer than the others, who then wait for them. */
 #include "analysis/balance/balance.h"
-#include "analysis/findings/describe.h"
-#include "analysis/findings/findings.h"
-#include "base/buffer.h"
-#include "base/memory.h"
-#include "base/units.h"
+#include "analysis/functions/functions.h"
+#include "analysis/waiting/partners.h"
+#include "analysis/waiting/slow_node.h"
+#include "analysis/waiting/symptoms.h"
 
-#include <stdlib.h>
-
-/* Equal work differs by a few percent from scheduling and caches alone. */
-static const double noise = 0.05;
+/* A function is named as the cause if it holds this much of the busiest rank's excess. */
+static const double least_function_share = 0.2;
 
 /* The site where the other ranks spend the most time beyond what `rank` does, or INDEX_NONE. */
 static uint32_t waiting_site(const struct profile *profile, const struct balance *balance,
@@ -44,30 +41,80 @@ static char *evidence_for(const struct profile *profile, const struct balance *b
     return buffer_take(&text);
 }
 
+/* The busiest rank may only have been kept from its core, with no more work than the others. */
+static bool was_short_of_cpu(struct analysis_context *context, const struct balance *balance)
+{
+    int32_t number = balance->job.computation.max_rank;
+    const struct profile_rank *rank = &context->profile->ranks[number];
+    double wanted_cpu = rank->user_seconds + rank->system_seconds + rank->run_queue_seconds;
+    if (!(rank->run_queue_seconds >= balance->imbalance.seconds &&
+          wanted_cpu >= 0.9 * rank->elapsed))
+        return false;
+    const struct functions *functions = functions_of(context);
+    if (!functions || !functions->ranks[number].sampled)
+        return balance->efficiency.load_balance > 0.75;
+    double work_balance = functions->user.mean / functions->ranks[number].user;
+    return 1 - work_balance < (1 - balance->efficiency.load_balance) / 2;
+}
+
+static const char *causes_of(struct analysis_context *context, const struct balance *balance)
+{
+    const struct partners *partners = analysis_get(context, &partners_analysis);
+    if (was_short_of_cpu(context, balance))
+        return CAUSES_OF_CPU_SHORTAGE " slow-node";
+    return partners->hub.rank == balance->job.computation.max_rank ? "all-to-one" : "slow-node";
+}
+
+/* NULL if samples do not account for the excess, as when the rank sleeps or waits for files. */
+static const struct function_time *slow_function(struct analysis_context *context,
+                                                 const struct balance *balance, double *excess)
+{
+    const struct functions *functions = functions_of(context);
+    int32_t number = balance->job.computation.max_rank;
+    const struct function_time *function =
+        functions ? functions_behind_rank(functions, number, excess) : NULL;
+    if (!function)
+        return NULL;
+    const struct profile_rank *rank = &context->profile->ranks[number];
+    double cpu = rank->user_seconds + rank->system_seconds;
+    double stretch = cpu > 0 && rank->run_queue_seconds > 0 ? 1 + rank->run_queue_seconds / cpu : 1;
+    return *excess * stretch >= least_function_share * balance->imbalance.seconds ? function : NULL;
+}
+
 static void check(struct analysis_context *context, struct findings *findings)
 {
     const struct profile *profile = context->profile;
     const struct balance *balance = analysis_get(context, &balance_analysis);
+    const struct slow_node *slow = analysis_get(context, &slow_node_analysis);
     const struct spread *computation = &balance->job.computation;
-    if (!profile_communicates(profile) || !(balance->efficiency.load_balance < 1 - noise))
+    if (!profile_communicates(profile) || !(balance->efficiency.load_balance < 1 - WAITING_NOISE) ||
+        (slow->nodes.count && slow->seconds >= balance->imbalance.seconds))
         return;
 
+    double excess = 0;
+    const struct function_time *function = slow_function(context, balance, &excess);
     char *busiest = describe_rank(profile, computation->max_rank);
+    char *where = function ? xformat(" It spends %s more CPU time than the mean in %s.",
+                                     units_seconds(excess).text, function->name)
+                           : xstrdup("");
     findings_add(
         findings,
         (struct finding){
             .code = "uneven-computation",
-            .section = "time",
+            .section = function ? "functions" : "time",
             .seconds = balance->imbalance.seconds,
-            .text = xformat("Computation is uneven: %s computes for %s, against a mean of %s.",
+            .follows = causes_of(context, balance),
+            .text = xformat("Computation is uneven: %s computes for %s, against a mean of %s.%s",
                             busiest, units_seconds(computation->max).text,
-                            units_seconds(computation->mean).text),
+                            units_seconds(computation->mean).text, where),
             .evidence = evidence_for(profile, balance),
-            .next_step = xformat("Move work from rank %d to the others. The report's --by rank "
+            .next_step = xformat("Move work from rank %d to the others: split the data by cost, or "
+                                 "turn on the program's load balancing. The report's --by rank "
                                  "shows every rank's share.",
                                  computation->max_rank),
         });
     free(busiest);
+    free(where);
 }
 
 const struct rule rule_uneven_computation = {.check = check};

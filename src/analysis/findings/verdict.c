@@ -11,9 +11,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The POP centre's line for an acceptable efficiency. */
 static const double acceptable = 0.8;
+
+/* The least share of an inefficient run that a finding must cost to be its headline. */
+static const double notable = 0.05;
 
 /* Work shorter than this, and than start-up, is too brief to judge. */
 static const double brief_seconds = 0.1;
@@ -84,14 +88,24 @@ static struct verdict compute_bound(const struct balance *balance)
     };
 }
 
+/* In an inefficient run, the first finding says more than "MPI-bound" even if it is not large. */
 static const struct finding *leading_finding(struct analysis_context *context)
 {
     const struct findings *findings = analysis_get(context, &findings_analysis);
     const struct finding *first = findings->list.items;
     if (!findings->list.count || !first->headline)
         return NULL;
-    bool large = first->seconds >= (1 - acceptable) * context->profile->elapsed;
+    const struct balance *balance = analysis_get(context, &balance_analysis);
+    double share = balance->efficiency.parallel < acceptable ? notable : 1 - acceptable;
+    bool large = first->seconds >= share * context->profile->elapsed &&
+                 context->profile->elapsed >= brief_seconds;
     return large || first->relevance == FINDING_URGENT ? first : NULL;
+}
+
+static bool imbalance_leads(struct analysis_context *context)
+{
+    const struct findings *findings = analysis_get(context, &findings_analysis);
+    return findings->list.count && strcmp(findings->list.items[0].code, "uneven-computation") == 0;
 }
 
 static struct verdict judge(struct analysis_context *context)
@@ -114,7 +128,7 @@ static struct verdict judge(struct analysis_context *context)
                                 xstrdup("No time was recorded after MPI started.")};
     if (efficiency->parallel >= acceptable)
         return compute_bound(balance);
-    if (efficiency->load_balance < efficiency->communication)
+    if (efficiency->load_balance < efficiency->communication || imbalance_leads(context))
         return imbalanced(profile, balance);
     return communication_bound(context, balance);
 }

@@ -14,7 +14,10 @@ enum {
 static void print_lead(FILE *out, size_t position, const struct finding *finding)
 {
     char *number = xformat("%3zu. ", position + 1);
-    if (finding->seconds > 0)
+    if (finding->cause)
+        text_paragraph(out, number, "%s This follows from [%s], which counts the same %s.",
+                       finding->text, finding->cause, units_duration(finding->seconds).text);
+    else if (finding->seconds > 0 && finding->relevance != FINDING_URGENT)
         text_paragraph(out, number, "%s Could save %s.", finding->text,
                        units_duration(finding->seconds).text);
     else
@@ -73,6 +76,7 @@ static json_t *rows_of(struct report *report)
         json_put_text(row, "evidence", finding->evidence);
         json_put_text(row, "next_step", finding->next_step);
         json_put_text(row, "section", finding->section);
+        json_put_text(row, "follows_from", finding->cause);
         json_put_bool(row, "urgent", finding->relevance == FINDING_URGENT);
     }
     return rows;
