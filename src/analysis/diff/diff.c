@@ -103,6 +103,11 @@ struct diff *diff_create(struct analysis_context *before, struct analysis_contex
         VEC_PUSH(&diff->tables, make_table(diff, *part));
     vec_sort(diff->tables.items, diff->tables.count, sizeof(struct diff_table), compare_tables);
     diff->largest = largest_change(diff);
+    VEC_FOR (table, &diff->tables) {
+        char *sentence = table->part->explain ? table->part->explain(diff) : NULL;
+        if (sentence)
+            VEC_PUSH(&diff->explanations, sentence);
+    }
     return diff;
 }
 
@@ -114,6 +119,9 @@ void diff_destroy(struct diff *diff)
         free(table->rows.items);
         names_clear(&table->names);
     }
+    VEC_FOR (sentence, &diff->explanations)
+        free(*sentence);
+    free(diff->explanations.items);
     free(diff->tables.items);
     free(diff);
 }

@@ -37,6 +37,8 @@ struct diff_table {
     struct names names;
 };
 
+struct diff;
+
 struct diff_part {
     const char *name;  /* its key in the JSON document */
     const char *title; /* its heading */
@@ -46,6 +48,9 @@ struct diff_part {
 
     /* Calls diff_put for one run. False if that run has no such measurement. */
     bool (*collect)(struct analysis_context *run, struct diff_table *table);
+
+    /* Optional: a sentence from xformat on why the time changed, or NULL. All tables are ready. */
+    char *(*explain)(const struct diff *diff);
 };
 
 /* Copies `name`. Values put under the same name add up. */
@@ -61,6 +66,7 @@ struct diff {
     /* The function, call or file that moved most in the direction of `elapsed`, or NULL. */
     const struct diff_row *largest;
     VEC(struct diff_table) tables; /* in order */
+    VEC(char *) explanations;
 };
 
 /* Both contexts must outlive the result. */

@@ -92,6 +92,8 @@ static int write_text(const struct diff *diff, bool all, FILE *out, struct error
     fputc('\n', out);
     text_paragraph(out, "", "%s", sentence);
     free(sentence);
+    VEC_FOR (explanation, &diff->explanations)
+        text_paragraph(out, "", "%s", *explanation);
     print_findings_only_in(diff, DIFF_AFTER, out);
     print_findings_only_in(diff, DIFF_BEFORE, out);
     VEC_FOR (table, &diff->tables)

@@ -87,6 +87,9 @@ json_t *diff_document(const struct diff *diff)
     json_put_number(document, "speedup", diff->speedup);
     json_put_number(document, "scaling_efficiency", diff->scaling);
     json_put_text(document, "largest_change", diff->largest ? diff->largest->name : NULL);
+    json_t *explanations = json_put_array(document, "explanations");
+    VEC_FOR (sentence, &diff->explanations)
+        json_array_append_new(explanations, json_out_text(*sentence));
     json_t *titles = json_put_object(document, "tables");
     VEC_FOR (table, &diff->tables) {
         json_put_text(titles, table->part->name, table->part->title);
