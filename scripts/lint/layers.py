@@ -11,7 +11,7 @@ from pathlib import Path
 LAYERS = [
     {"base"},
     {"record"},
-    {"profile", "agent", "probe", "fabric", "scheduler", "store", "synthetic"},
+    {"profile", "agent", "probe", "cuda", "fabric", "scheduler", "store", "synthetic"},
     {"analysis"},
     {"report"},
     {"server"},

@@ -4,10 +4,10 @@ if(SONDE_SANITIZE)
 endif()
 
 set(wrappers ${SONDE_GENERATED}/mpi_wrappers.c ${SONDE_GENERATED}/mpi_functions.h)
+set(tables ${CMAKE_CURRENT_SOURCE_DIR}/mpi/calls.txt ${CMAKE_CURRENT_SOURCE_DIR}/gpu/nccl_calls.txt)
 add_custom_command(OUTPUT ${wrappers}
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/mpi/generate.py
-          ${CMAKE_CURRENT_SOURCE_DIR}/mpi/calls.txt ${wrappers}
-  DEPENDS mpi/generate.py mpi/calls.txt)
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/mpi/generate.py ${wrappers} ${tables}
+  DEPENDS mpi/generate.py ${tables})
 add_custom_target(probe-wrappers DEPENDS ${wrappers})
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)

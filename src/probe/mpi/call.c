@@ -3,7 +3,6 @@
 
 #include "probe/core/module.h"
 #include "probe/core/pool.h"
-#include "probe/mpi/startup.h"
 
 #include <errno.h>
 
@@ -34,8 +33,6 @@ void *call_resolve(enum function_id function, enum entry entry)
 
 struct caller *caller_create(struct probe_thread *thread)
 {
-    if (!startup_may_record())
-        return NULL;
     struct live_caller *live = segment_add_essential(sizeof *live);
     struct caller *caller = live ? pool_take(sizeof *caller) : NULL;
     if (!caller) {

@@ -6,6 +6,7 @@
 #include "probe/mpi/comm.h"
 
 #include "probe/core/pool.h"
+#include "probe/mpi/startup.h"
 #include "probe/mpi/topology.h"
 
 enum {
@@ -139,8 +140,7 @@ static struct comm *remember(word handle, enum handle_kind kind, struct comm *co
  */
 void handle_freeing(word pointer, enum handle_kind kind)
 {
-    const struct probe_thread *thread = probe_thread();
-    if (pointer && has_world && thread && (thread->layers[LAYER_MPI] || !thread->segment->forked))
+    if (pointer && has_world && probe_thread() && startup_may_record())
         forget(library_handle_at(pointer, 0), kind);
 }
 

@@ -1,4 +1,4 @@
-"""Turns the table in calls.txt into the probe's MPI wrappers: generate.py TABLE SOURCE HEADER."""
+"""Turns tables like calls.txt into the probe's wrappers: generate.py SOURCE HEADER TABLE..."""
 import re
 import sys
 from dataclasses import dataclass, field, replace
@@ -21,6 +21,17 @@ class Function:
     phases: dict[str, list[str]] = field(default_factory=dict)
     large: bool = False
     sibling: str = ""  # called where the library lacks this one
+
+    @property
+    def is_nccl(self) -> bool:
+        return self.name.startswith("nccl")
+
+    @property
+    def symbols(self) -> dict[str, str]:
+        """The exported names, by the entry that each uses."""
+        if self.is_nccl:
+            return {"ENTRY_MPI": self.name}
+        return {"ENTRY_MPI": "MPI_" + self.name, "ENTRY_PMPI": "PMPI_" + self.name}
 
     @property
     def persistent(self) -> bool:
@@ -111,12 +122,16 @@ def statements(function: Function, phase: str) -> str:
     return " ".join(decode(function, line) + ";" for line in lines)
 
 
+def type_of(parameter: str) -> str:
+    return "struct nccl_id" if parameter == "nccl_id" else "word"
+
+
 def declare(parameters: list[str]) -> list[str]:
-    return [f"word {parameter}" for parameter in parameters]
+    return [f"{type_of(parameter)} {parameter}" for parameter in parameters]
 
 
 def invoke(target: str, arguments: list[str]) -> str:
-    types = ", ".join("word" for _ in arguments) or "void"
+    types = ", ".join(type_of(argument) for argument in arguments) or "void"
     return f"((int (*)({types})){target})({', '.join(arguments)})"
 
 
@@ -124,6 +139,7 @@ def body(function: Function) -> str:
     forward = invoke("next", function.parameters)
     if function.family == "UNCOUNTED":
         return f"    (void)from; (void)frame;\n    return {forward};"
+    succeeded = "nccl_accepted(outcome)" if function.is_nccl else "outcome == 0"
     return f"""    struct call call;
     if (!call_enter(&call, FUNCTION_{function.name}, from, frame))
         return {forward};
@@ -132,7 +148,7 @@ def body(function: Function) -> str:
     {statements(function, "arrive")}
     int outcome = {forward};
     call_end(&call);
-    if (LIKELY(outcome == 0)) {{ {statements(function, "after")} }}
+    if (LIKELY({succeeded})) {{ {statements(function, "after")} }}
     else {{ {statements(function, "failed")} }}
     call_leave(&call);
     if (outcome == 0) {{ {statements(function, "last")} }}
@@ -149,9 +165,9 @@ def wrapper(function: Function) -> str:
 {body(function)}
 }}
 """
-    for prefix in ("MPI", "PMPI"):
-        signature = f"int {prefix}_{name}({', '.join(declare(parameters)) or 'void'})"
-        arguments = parameters + [f"call_next(FUNCTION_{name}, ENTRY_{prefix})",
+    for entry, symbol in function.symbols.items():
+        signature = f"int {symbol}({', '.join(declare(parameters)) or 'void'})"
+        arguments = parameters + [f"call_next(FUNCTION_{name}, {entry})",
                                   "__builtin_return_address(0)", "__builtin_frame_address(0)"]
         text += f"PROBE_EXPORT {signature};\n{signature}\n{{\n"
         text += f"    return wrap_{name}({', '.join(arguments)});\n}}\n"
@@ -183,13 +199,15 @@ def source(functions: list[Function]) -> str:
     by_name = {function.name: function for function in functions}
     parts = ["/* Generated from probe/mpi/calls.txt. */"]
     parts += [f'#include "probe/mpi/{header}.h"' for header in HEADERS]
+    parts.append('#include "probe/gpu/nccl.h"')
     parts += [wrapper(function) for function in functions]
     parts += [fallback(each, by_name[each.sibling]) for each in functions if each.sibling]
     parts.append("const struct function functions[FUNCTION_COUNT] = {")
     for function in functions:
         family = "OTHER" if function.family == "UNCOUNTED" else function.family
         stand_in = f"(void *)fallback_{function.name}" if function.sibling else "NULL"
-        parts.append(f'    {{"MPI_{function.name}", FAMILY_{family}, {stand_in}}},')
+        name = function.symbols["ENTRY_MPI"]
+        parts.append(f'    {{"{name}", FAMILY_{family}, {stand_in}}},')
     return "\n".join(parts) + "\n};\n"
 
 
@@ -200,8 +218,8 @@ def header(functions: list[Function]) -> str:
 
 
 def main() -> None:
-    table, source_path, header_path = (Path(argument) for argument in sys.argv[1:])
-    functions = read_table(table)
+    source_path, header_path, *tables = (Path(argument) for argument in sys.argv[1:])
+    functions = [function for table in tables for function in read_table(table)]
     source_path.write_text(source(functions))
     header_path.write_text(header(functions))
 

@@ -5,7 +5,7 @@
  * of a binding costs one load and one lookup. */
 #include "probe/core/module.h"
 #include "probe/core/pool.h"
-#include "probe/mpi/call.h"
+#include "probe/mpi/startup.h"
 
 #include <errno.h>
 #include <unwind.h>
@@ -143,6 +143,8 @@ struct site *site_search(struct caller *caller, uint64_t key, uintptr_t address,
     }
     if (LIKELY(site && site->live))
         return site;
+    if (functions[(uint32_t)key].name[0] == 'M' && !startup_may_record()) /* MPI's, not NCCL's */
+        return NULL;
     int saved = errno;
     site = learn(caller, key, address, frame);
     errno = saved;
