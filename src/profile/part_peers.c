@@ -84,7 +84,7 @@ static void finish(void *state)
             continue;
         TALLY_FINISH(&rank->peers, &peers->tallies[r]);
         VEC_FOR (peer, &rank->peers) {
-            if (peer->traffic <= PEER_NEIGHBOUR)
+            if (peer->traffic <= PEER_NEIGHBOUR || peer->traffic == PEER_NCCL)
                 add_traffic(profile, rank, peer);
         }
     }

@@ -6,6 +6,14 @@
 
 #include "record/table.h"
 
+#include <string.h>
+
+/* NCCL's calls and its kernels both have names that start so. */
+static inline bool call_is_nccl(const char *name)
+{
+    return strncmp(name, "nccl", 4) == 0;
+}
+
 /* A GPU that the job can see on this node, or a MIG slice of one. */
 struct gpu_device_row {
     uint32_t gpu, parent;
