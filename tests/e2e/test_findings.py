@@ -4,7 +4,8 @@ import pytest
 from support import OPENMPI, run
 
 PLANTED = {"uneven-computation", "slow-node", "all-to-one", "late-sender", "late-receiver",
-           "late-arrivals", "tiny-messages", "network-bound-collectives", "uneven-memory"}
+           "late-arrivals", "tiny-messages", "network-bound-collectives", "uneven-memory",
+           "busy-polling"}
 
 # A machine with too few cores for the job is a true finding of its own, which may come first.
 CROWDING = {"oversubscription", "bad-binding"}
@@ -87,6 +88,13 @@ def test_the_cause_comes_first(sonde, mode, ranks, code, words, absent):
 
 def test_tiny_messages(sonde):
     assert "MPI_Send in tiny" in findings(record(sonde, "tiny"))["tiny-messages"]["text"]
+
+
+def test_busy_polling(sonde):
+    # A poll that yields its core on a loaded machine would be made too seldom.
+    job = OPENMPI.job("planted.c", "polls")
+    job[job.index("mpi_yield_when_idle") + 1] = "0"
+    assert "MPI_Iprobe in polls" in findings(sonde.record(job))["busy-polling"]["text"]
 
 
 def test_uneven_memory(sonde):

@@ -21,11 +21,11 @@ def test_a_cycle_live_and_after_a_kill(sonde):
         live = await_kind(recording, "deadlock")
         assert "Stuck: A wait cycle of 3 ranks" in sonde("top", recording.folder).expect().stdout
         os.kill(job.pid, signal.SIGTERM)
-        job.wait()
+        summary = job.wait().stderr
     for report in (live, recording.report):
         assert report["stuck"]["cycle"] == [0, 1, 2]
         assert report["verdict"]["code"] == report["findings"][0]["code"] == "deadlock"
-    assert "Deadlocked. A wait cycle of 3 ranks: rank 0 waits in MPI_Recv for rank 1" in job.stderr
+    assert "Deadlocked.\n  1. A wait cycle of 3 ranks: rank 0 waits in MPI_Recv for" in summary
 
 
 def test_the_peer_of_a_waitall_is_the_one_that_has_not_sent(sonde):

@@ -123,6 +123,14 @@ static void tiny(void)
     }
 }
 
+static void polls(void)
+{
+    for (double until = MPI_Wtime() + 0.3; MPI_Wtime() < until;) {
+        int found;
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &found, MPI_STATUS_IGNORE);
+    }
+}
+
 static void transpose(void)
 {
     CHECK(ranks <= 4);
@@ -156,6 +164,7 @@ int main(int argc, char **argv)
         {"tiny", tiny},
         {"transpose", transpose},
         {"hoard", hoard},
+        {"polls", polls},
         {0},
     };
     return run_modes(argc, argv, modes);

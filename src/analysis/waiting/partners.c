@@ -2,6 +2,7 @@
 #include "analysis/waiting/partners.h"
 
 #include "base/memory.h"
+#include "profile/progress.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -72,7 +73,9 @@ static uint32_t longest_site(const struct profile *profile, int32_t rank, enum d
         enum call_family family = profile_site_call(profile, use->site)->family;
         bool fits = family == FAMILY_COMPLETION || family == FAMILY_SENDRECV ||
                     family == (direction == SENDING ? FAMILY_SEND : FAMILY_RECEIVE);
-        if (fits && use->totals.ns > longest) {
+        /* A test that completes nothing is not counted for any peer. */
+        if (fits && use->totals.ns > longest &&
+            !call_polls(profile_site_call(profile, use->site)->name)) {
             longest = use->totals.ns;
             found = use->site;
         }

@@ -9,7 +9,7 @@ static void check(struct analysis_context *context, struct findings *findings)
     const struct balance *balance = analysis_get(context, &balance_analysis);
     const struct waiting *waiting = analysis_get(context, &waiting_analysis);
     double mean = waiting->total.rank_seconds / profile->measured_ranks;
-    double seconds = mean - balance->imbalance.seconds;
+    double seconds = waiting->shared_seconds;
     if (!waiting->sites.count || !above_noise(profile, seconds))
         return;
     const struct waiting_site *worst = waiting->sites.items;

@@ -6,6 +6,7 @@
 #include "analysis/waiting/slow_node.h"
 #include "base/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 struct tally {
@@ -65,16 +66,25 @@ static int compare_sites(const void *left, const void *right)
     return order ? order : COMPARE(a->site, b->site);
 }
 
-static enum waiting_cause cause_of(struct analysis_context *context, double rank_seconds)
+static enum waiting_cause cause_of(struct analysis_context *context, const struct waiting *waiting)
 {
     const struct balance *balance = analysis_get(context, &balance_analysis);
     const struct slow_node *slow = analysis_get(context, &slow_node_analysis);
-    double mean = rank_seconds / context->profile->measured_ranks;
+    double mean = waiting->total.rank_seconds / context->profile->measured_ranks;
     if (!(mean >= 0.01 * context->profile->elapsed))
         return WAITING_SLIGHT;
     if (slow->nodes.count)
         return WAITING_SLOW_NODE;
-    return balance->imbalance.seconds >= mean / 2 ? WAITING_UNEVEN_WORK : WAITING_VARYING;
+    if (balance->imbalance.seconds >= mean / 2)
+        return WAITING_UNEVEN_WORK;
+    return waiting->shared_seconds >= mean / 4 ? WAITING_VARYING : WAITING_PASSED_ON;
+}
+
+static double shared_wait(struct analysis_context *context, const struct sync *sync)
+{
+    const struct balance *balance = analysis_get(context, &balance_analysis);
+    const struct spread *waits = &sync->total.seconds;
+    return fmax(0, fmin(waits->min, waits->mean - balance->imbalance.seconds));
 }
 
 static void *compute(struct analysis_context *context)
@@ -98,8 +108,10 @@ static void *compute(struct analysis_context *context)
     finish_site(&waiting->total, &all);
     vec_sort(waiting->sites.items, waiting->sites.count, sizeof(struct waiting_site),
              compare_sites);
-    if (waiting->sites.count)
-        waiting->cause = cause_of(context, waiting->total.rank_seconds);
+    if (waiting->sites.count) {
+        waiting->shared_seconds = shared_wait(context, sync);
+        waiting->cause = cause_of(context, waiting);
+    }
     return waiting;
 }
 

@@ -25,12 +25,17 @@ enum waiting_cause {
     WAITING_SLOW_NODE,   /* see slow_node.h */
     WAITING_UNEVEN_WORK, /* the same ranks compute for longer */
     WAITING_VARYING,     /* the totals are even, so the late rank changes */
+    WAITING_PASSED_ON,   /* the late ranks were themselves held up in other calls */
 };
 
 struct waiting {
     struct waiting_site total;
     VEC(struct waiting_site) sites; /* costliest first */
     enum waiting_cause cause;
+
+    /* The wait that every rank has and uneven totals do not explain, so that all must take turns.
+     */
+    double shared_seconds;
 };
 
 extern const struct analysis waiting_analysis; /* gives struct waiting */

@@ -36,6 +36,8 @@ static void add_row(struct text_table *table, const struct diff_row *row)
     text_table_cell(table, "%s%s", sign, in_unit(row->unit, fabs(row->change)).text);
     if (isnan(diff_percent(row)))
         text_table_text(table, row->change > 0 ? "new" : "");
+    else if (diff_percent(row) >= 1000)
+        text_table_cell(table, "x%s", units_count(round(1 + diff_percent(row) / 100)).text);
     else
         text_table_cell(table, "%+.1f%%", diff_percent(row));
 }

@@ -1,11 +1,18 @@
 /* The run in one sentence. */
+#include "analysis/findings/findings.h"
 #include "analysis/findings/verdict.h"
 #include "report/render.h"
+
+#include <string.h>
 
 static void print_summary(struct report *report, FILE *out)
 {
     const struct verdict *verdict = analysis_get(report->analysis, &verdict_analysis);
-    text_paragraph(out, "", "%s. %s", verdict->headline, verdict->text);
+    const struct findings *findings = analysis_get(report->analysis, &findings_analysis);
+    bool repeated_below = !report->options.section && findings->list.count &&
+                          strcmp(findings->list.items[0].text, verdict->text) == 0;
+    text_paragraph(out, "", "%s.%s%s", verdict->headline, repeated_below ? "" : " ",
+                   repeated_below ? "" : verdict->text);
 }
 
 static void print_text(struct report *report, FILE *out)

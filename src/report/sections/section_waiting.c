@@ -15,7 +15,8 @@ enum {
     MOST_LATE_IN_JSON = 16,
 };
 
-static const char *const cause_names[] = {"slight", "slow-node", "uneven-work", "varying"};
+static const char *const cause_names[] = {"slight", "slow-node", "uneven-work", "varying",
+                                          "passed-on"};
 
 static const struct waiting *waiting_of(struct report *report)
 {
@@ -36,6 +37,9 @@ static char *explanation_of(struct report *report)
     if (waiting->cause == WAITING_VARYING)
         return xstrdup("The ranks' totals of work are too even to explain this: which rank is late "
                        "changes from call to call.");
+    if (waiting->cause == WAITING_PASSED_ON)
+        return xstrdup("Computation explains less than half of this: the late ranks were "
+                       "themselves held up in other MPI calls.");
     if (waiting->cause == WAITING_UNEVEN_WORK)
         return xformat("This is uneven work%s: the late ranks compute for longer.",
                        report->profile->nodes.count > 1 ? ", with no sign of a slow node" : "");

@@ -1,0 +1,257 @@
+/* Causes and symptoms, slow nodes, stuck jobs and differences, on runs written row by row. */
+#include "analysis/diff/diff.h"
+#include "analysis/findings/findings.h"
+#include "analysis/stuck/stuck.h"
+#include "analysis/waiting/slow_node.h"
+#include "profile_fixture.h"
+#include "report/report.h"
+
+#include <string.h>
+
+enum {
+    RECV = 1,
+    BARRIER,
+    ALLREDUCE,
+    SEND,
+};
+
+static void define_sites(struct memory_run *run)
+{
+    ADD(run, site, RECV, "MPI_Recv", FAMILY_RECEIVE);
+    ADD(run, site, BARRIER, "MPI_Barrier", FAMILY_ALL_TO_ALL);
+    ADD(run, site, ALLREDUCE, "MPI_Allreduce", FAMILY_ALL_TO_ALL);
+    ADD(run, site, SEND, "MPI_Send", FAMILY_SEND);
+}
+
+static struct memory_run *begin(int32_t ranks, int64_t end)
+{
+    struct memory_run *run = memory_create();
+    memory_world(run, ranks, ranks, end);
+    define_sites(run);
+    return run;
+}
+
+static struct analysis_context *finish(struct memory_run *run, int64_t time)
+{
+    memory_frame(run, time);
+    return analysis_create(must_load(&run->source, (struct profile_options){0}), NULL);
+}
+
+static void release(struct analysis_context *context)
+{
+    struct profile *profile = (struct profile *)context->profile;
+    analysis_destroy(context);
+    profile_destroy(profile);
+}
+
+static double symptom_seconds;
+
+static void plant(struct analysis_context *context, struct findings *findings)
+{
+    (void)context;
+    findings_add(findings, (struct finding){.code = "a-symptom",
+                                            .seconds = symptom_seconds,
+                                            .text = xstrdup(""),
+                                            .follows = "other the-cause"});
+    findings_add(findings,
+                 (struct finding){.code = "the-cause", .seconds = 2, .text = xstrdup("")});
+    findings_add(findings, (struct finding){.code = "the", .seconds = 0.5, .text = xstrdup("")});
+}
+
+static void a_symptom_leads_only_with_seconds_of_its_own(void **state)
+{
+    (void)state;
+    static const struct {
+        double claimed, kept;
+        size_t position;
+    } cases[] = {{1, 1, 1}, {2, 2, 1}, {3.5, 2, 1}, {7, 5, 0}};
+    static const struct rule rule = {plant};
+    struct analysis_context *context = finish(begin(1, AT(10000)), AT(10000));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        symptom_seconds = cases[i].claimed;
+        struct findings *findings = findings_from(context, (const struct rule *[]){&rule, NULL});
+        const struct finding *symptom = &findings->list.items[cases[i].position];
+        assert_string_equal(symptom->code, "a-symptom");
+        assert_exact(symptom->seconds, cases[i].kept);
+        assert_int_equal(symptom->cause != NULL, cases[i].position);
+        findings_destroy(findings);
+    }
+    release(context);
+}
+
+struct node_case {
+    int32_t per_node;
+    int64_t mpi_ms[2]; /* of the second node's ranks, in a run of 10 s; the first's have 5000 */
+    uint64_t bytes;    /* likewise; the first's have 1000 */
+    int64_t run_queue_ms;
+    bool slow;
+};
+
+static struct analysis_context *two_nodes(const struct node_case *given)
+{
+    struct memory_run *run = memory_create();
+    for (int32_t node = 0; node < 2; node++) {
+        if (node) {
+            memory_frame(run, AT(10000));
+            frame_writer_destroy(run->writer);
+            run->writer = frame_writer_create(2);
+            ADD(run, node, "other", "boot", .interval_ns = 1000 * MS);
+        }
+        define_sites(run);
+        for (int32_t i = 0; i < given->per_node; i++) {
+            ADD(run, process, i + 1, .identity = LIVE_MPI, .world = 1,
+                .rank = node * given->per_node + i, .ranks = 2 * given->per_node, .started = AT(0),
+                .init_ended = AT(0), .finalize_began = AT(10000), .finalize_ended = AT(10000),
+                .exited = AT(10000));
+            ADD(run, call, i + 1, 1, SEND, .count = 10, .ns = (node ? given->mpi_ms[i] : 5000) * MS,
+                .bytes_sent = node ? given->bytes : 1000);
+            ADD(run, usage, i + 1, .run_queue_ns = node * given->run_queue_ms * MS);
+        }
+    }
+    return finish(run, AT(10000));
+}
+
+static void a_slow_node_is_told_from_uneven_work(void **state)
+{
+    (void)state;
+    static const struct node_case cases[] = {
+        {2, {100, 200}, 1000, 0, true},
+        {2, {100, 200}, 2000, 0, false},   /* it sends more, so it has more to do */
+        {2, {100, 5000}, 1000, 0, false},  /* one of its ranks is as quick as any */
+        {2, {4800, 4900}, 1000, 0, false}, /* too little to tell */
+        {1, {100}, 1000, 0, false},        /* a lone rank may just have more work... */
+        {1, {100}, 1000, 4500, true},      /* ...unless it was waiting for a core */
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct analysis_context *context = two_nodes(&cases[i]);
+        const struct slow_node *slow = analysis_get(context, &slow_node_analysis);
+        assert_int_equal(slow->nodes.count, cases[i].slow);
+        assert_int_equal(slow->short_of_cpu, cases[i].run_queue_ms > 0);
+        if (cases[i].slow)
+            assert_exact(slow->seconds, 4.9);
+        release(context);
+    }
+}
+
+static void wait_in(struct memory_run *run, int32_t rank, uint32_t site, int64_t ms, int32_t source)
+{
+    char text[16] = "";
+    if (source != PEER_NONE)
+        snprintf(text, sizeof text, "%d", source);
+    ADD(run, activity, rank + 1, 1, site, ms > 0, ms * MS, COMM_WORLD, source != PEER_NONE, text);
+}
+
+static size_t lines_of_section(const struct profile *profile, const char *expected)
+{
+    char *text = NULL;
+    size_t length = 0, lines = 0;
+    FILE *out = open_memstream(&text, &length);
+    struct report *report =
+        report_create(profile, &(struct report_options){.section = "stuck"}, NULL);
+    report_print(report, out);
+    fclose(out);
+    assert_non_null(strstr(text, expected));
+    for (size_t i = 0; i < length; i++)
+        lines += text[i] == '\n';
+    report_destroy(report);
+    free(text);
+    return lines;
+}
+
+static void a_cycle_of_ten_thousand_fits_a_screen(void **state)
+{
+    (void)state;
+    struct memory_run *run = begin(10000, 0);
+    for (int32_t rank = 0; rank < 10000; rank++)
+        wait_in(run, rank, RECV, 9000, (rank + 1) % 10000);
+    struct analysis_context *context = finish(run, AT(10000));
+    const struct stuck *stuck = analysis_get(context, &stuck_analysis);
+    assert_int_equal(stuck->kind, STUCK_DEADLOCK);
+    assert_int_equal(stuck->cycle.count, 10000);
+    assert_in_range(strlen(stuck->text), 1, 400);
+    assert_in_range(lines_of_section(context->profile, "0-9999"), 1, 24);
+    release(context);
+}
+
+/* Both are outside MPI, but rank 2 has left the call that rank 1 never began. */
+static void counts_tell_who_never_entered(void **state)
+{
+    (void)state;
+    struct memory_run *run = begin(3, 0);
+    for (int32_t rank = 0; rank < 3; rank++) {
+        ADD(run, collective, rank + 1, 0, COMM_WORLD, "MPI_Barrier", PEER_NONE, rank == 2 ? 6 : 5);
+        wait_in(run, rank, BARRIER, rank == 0 ? 9000 : 0, PEER_NONE);
+    }
+    struct analysis_context *context = finish(run, AT(10000));
+    const struct stuck *stuck = analysis_get(context, &stuck_analysis);
+    assert_int_equal(stuck->kind, STUCK_STALLED);
+    assert_int_equal(stuck->culprits.count, 1);
+    assert_int_equal(stuck->culprits.items[0], 1);
+    assert_int_equal(stuck->collectives.items[0].number, 6);
+    release(context);
+}
+
+static void kinds_of_waiting(void **state)
+{
+    (void)state;
+    static const struct {
+        uint32_t sites[3];
+        int32_t sources[3];
+        int64_t ms[3], run_ms;
+        enum stuck_kind kind;
+    } cases[] = {
+        {{RECV, RECV, RECV}, {1, 0, 0}, {5000, 5000, 0}, 10000, STUCK_DEADLOCK},
+        {{RECV, RECV, RECV}, {1, 0, 0}, {50, 50, 0}, 10000, STUCK_NOT},
+        /* Rank 2 is active, and could yet send to rank 0. */
+        {{RECV, RECV, RECV}, {PEER_ANY, 0, 0}, {5000, 5000, 0}, 10000, STUCK_STALLED},
+        {{RECV, RECV, RECV}, {2, 2, 0}, {5000, 5000, 0}, 1000000, STUCK_NOT},
+        {{BARRIER, ALLREDUCE, BARRIER}, {-1, -1, -1}, {1000, 1000, 1000}, 1000000, STUCK_MISMATCH},
+        {{BARRIER, BARRIER, BARRIER}, {-1, -1, -1}, {3000, 3000, 3000}, 1000000, STUCK_NOT},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct memory_run *run = begin(3, 0);
+        for (int32_t rank = 0; rank < 3; rank++)
+            wait_in(run, rank, cases[i].sites[rank], cases[i].ms[rank], cases[i].sources[rank]);
+        struct analysis_context *context = finish(run, AT(cases[i].run_ms));
+        const struct stuck *stuck = analysis_get(context, &stuck_analysis);
+        assert_int_equal(stuck->kind, cases[i].kind);
+        release(context);
+    }
+}
+
+static struct analysis_context *run_of(int32_t ranks, int64_t ms, uint32_t site, int64_t site_ms)
+{
+    struct memory_run *run = begin(ranks, AT(ms));
+    for (int32_t rank = 0; rank < ranks; rank++)
+        ADD(run, call, rank + 1, 1, site, .count = 1, .ns = site_ms * MS);
+    return finish(run, AT(ms));
+}
+
+static void a_difference_across_rank_counts(void **state)
+{
+    (void)state;
+    struct analysis_context *before = run_of(2, 8000, SEND, 3000);
+    struct analysis_context *after = run_of(4, 5000, RECV, 1000);
+    struct diff *diff = diff_create(before, after);
+    assert_exact(diff->percent, -37.5);
+    assert_exact(diff->scaling, 0.8);
+    assert_string_equal(diff->largest->name, "MPI_Send");
+    assert_exact(diff->largest->values[DIFF_AFTER], 0);
+    assert_exact(diff->largest->change, -3);
+    diff_destroy(diff);
+    release(before);
+    release(after);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_symptom_leads_only_with_seconds_of_its_own),
+        cmocka_unit_test(a_slow_node_is_told_from_uneven_work),
+        cmocka_unit_test(a_cycle_of_ten_thousand_fits_a_screen),
+        cmocka_unit_test(counts_tell_who_never_entered),
+        cmocka_unit_test(kinds_of_waiting),
+        cmocka_unit_test(a_difference_across_rank_counts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
