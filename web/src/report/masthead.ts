@@ -1,0 +1,38 @@
+// The top of a page.
+import { h, joined, svg, type Child } from "../kit/dom";
+import * as format from "../kit/format";
+import { themeButton } from "../kit/theme";
+import type { Report } from "./types";
+
+export function masthead(title: string, subtitle: Child): HTMLElement {
+  const mark = svg(
+    "svg",
+    { viewBox: "0 0 26 26", "aria-hidden": "true" },
+    svg("path", { d: "M5 21h.01M5 13.5a7.5 7.5 0 0 1 7.5 7.5M5 6a15 15 0 0 1 15 15" }),
+  );
+  return h(
+    "header.masthead",
+    h("span.brand", mark, "Sonde"),
+    h("div", h("h1", { title }, title), h("p.note", subtitle)),
+    themeButton(),
+  );
+}
+
+/** The command, without the folder of its program. */
+export function runTitle({ run }: Pick<Report, "run">): string {
+  return run.command?.replace(/^\S*\//, "") || format.baseName(run.name);
+}
+
+export function runSubtitle({ run, ranks }: Pick<Report, "run" | "ranks">): Child {
+  return joined(
+    [
+      ranks > 0 && `${format.counted(ranks, "rank")} on ${format.counted(run.nodes, "node")}`,
+      run.started != null && format.date(run.started),
+      run.job_id && `job ${run.job_id}`,
+      run.region && `region ${run.region} only`,
+      !!run.from_seconds &&
+        `from ${format.duration(run.from_seconds)} to ${format.duration(run.to_seconds)} only`,
+    ],
+    " · ",
+  );
+}
