@@ -168,6 +168,7 @@ void io_put_json(struct report *report, json_t *document)
     put_groups(report, io, totals);
     put_datasets(report, io, totals->io);
     io_put_time(report, io);
+    io_put_slow(report, io);
 }
 
 void io_write_csv(struct report *report, struct csv_out *csv)

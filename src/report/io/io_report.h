@@ -13,6 +13,10 @@ void io_write_csv(struct report *report, struct csv_out *csv);
 void io_put_time(struct report *report, json_t *io);
 void io_print_time(struct report *report, FILE *out);
 
+/* io_slow.c */
+void io_put_slow(struct report *report, json_t *io);
+void io_print_slow(struct report *report, FILE *out);
+
 /* Sets from_seconds, bin_seconds and bins. */
 void json_put_axis(json_t *object, const struct time_axis *axis);
 

@@ -196,6 +196,7 @@ static void print_text(struct report *report, FILE *out)
     print_files(report, out);
     print_datasets(report, out);
     io_print_time(report, out);
+    io_print_slow(report, out);
     if (!in_full)
         return;
     print_groups(report, "I/O by file system", &totals->file_systems, name_file_system, INDEX_NONE,
