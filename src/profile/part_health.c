@@ -207,11 +207,17 @@ static void frame_end(void *state, const struct scan *scan)
     VEC_FOR (open, &part->open) {
         struct health_sample sample = span_of(scan, &open->row);
         health_values(&open->row, open->devices, sample.values);
+        /* The sliver of time after the last whole interval has rates that are mostly noise. */
+        bool sliver = node->samples.count && sample.to - sample.from < part->profile->interval / 4;
         for (int metric = 0; metric < HEALTH_METRICS; metric++)
-            node->peaks[metric] = fmaxf(node->peaks[metric], sample.values[metric]);
+            if (!sliver || isnan(node->peaks[metric]))
+                node->peaks[metric] = fmaxf(node->peaks[metric], sample.values[metric]);
         if (open->row.iowait_ns >= 0)
             node->iowait_seconds = fmax(0, node->iowait_seconds) + (double)open->row.iowait_ns / 1e9;
-        keep_sample(part, scan->node, &sample);
+        if (sliver)
+            merge(&node->samples.items[node->samples.count - 1], &sample);
+        else
+            keep_sample(part, scan->node, &sample);
     }
     part->open.count = 0;
 }
