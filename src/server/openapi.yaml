@@ -1,0 +1,287 @@
+openapi: 3.1.0
+info:
+  title: Sonde
+  version: "1"
+  description: >
+    Jobs and nodes of a cluster, live and in the past. Times are seconds since the epoch, and what
+    was not measured is null. docs/api.md has the conventions. Every other path outside /api gives
+    the page, which loads /app.js and /app.css.
+security: [{token: []}, {session: []}, {munge: []}]
+paths:
+  /healthz:
+    get:
+      summary: Whether the server can store
+      security: []
+      responses: {"200": {description: It can}, "503": {description: Its last write failed}}
+  /metrics:
+    get:
+      summary: Prometheus text for the running jobs that the caller may see, nodes and the server
+      responses: {"200": {description: The metrics}}
+  /login:
+    get:
+      summary: The link that the server prints; sets the cookie and leads to the page
+      security: []
+      parameters: [{name: key, in: query, required: true, schema: {type: string}}]
+      responses: {"303": {description: Logged in}, default: &failure {$ref: "#/components/responses/Failure"}}
+  /api/v1/openapi.yaml:
+    get:
+      summary: This description
+      security: []
+      responses: {"200": {description: YAML}}
+  /api/v1/login:
+    post:
+      summary: Sets the session cookie, given a user and password or a token. Needs Sonde-Page 1
+      security: []
+      requestBody:
+        content:
+          application/json:
+            schema: {properties: {user: &text {type: string}, password: *text, token: *text}}
+      responses:
+        "200": &user {description: The user, content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}}
+        default: *failure
+  /api/v1/logout:
+    post: {summary: Ends the session, responses: &done {"200": {description: Done}, default: *failure}}
+  /api/v1/me:
+    get: {summary: Who the caller is, responses: {"200": *user, default: *failure}}
+  /api/v1/users:
+    get:
+      summary: The users who have passwords, as `users` (administrators)
+      parameters: [&limit {$ref: "#/components/parameters/limit"}, &offset {$ref: "#/components/parameters/offset"}]
+      responses: *done
+  /api/v1/users/{user}:
+    parameters: [{name: user, in: path, required: true, schema: *text}]
+    put:
+      summary: Makes or changes a user (administrators), or one's own password, given the old one
+      requestBody:
+        content:
+          application/json:
+            schema: {properties: {password: {type: string, minLength: 8}, old_password: *text, role: &role {enum: [user, agent, admin]}}}
+      responses: {"200": *user, default: *failure}
+    delete: {summary: Removes a user with their tokens and sessions (administrators), responses: *done}
+  /api/v1/tokens:
+    get:
+      summary: One's tokens, or all for an administrator, as `tokens` of id, user, role, label, created and expires
+      parameters: [*limit, *offset]
+      responses: *done
+    post:
+      summary: Makes a token, shown once as `token`. Only administrators may name another user or role
+      requestBody:
+        content:
+          application/json:
+            schema: {properties: {user: *text, role: *role, label: *text, seconds: &number {type: number}}}
+      responses: *done
+  /api/v1/tokens/{id}:
+    parameters: [&id {name: id, in: path, required: true, schema: *text}]
+    delete: {summary: Revokes a token, responses: *done}
+  /api/v1/settings:
+    get: {summary: "The agents' `interval` in seconds, or null", responses: *done}
+    put:
+      summary: Sets the agents' interval (administrators)
+      requestBody: {content: {application/json: {schema: {properties: {interval: &measured {type: [number, "null"]}}}}}}
+      responses: *done
+  /api/v1/frames:
+    post:
+      summary: Stores frames; docs/api.md has the headers
+      requestBody: {content: {application/octet-stream: {}}}
+      responses: *done
+  /api/v1/scheduler:
+    post:
+      summary: Stores a scheduler's records (agents); docs/api.md has the fields
+      requestBody: {content: {application/json: {}}}
+      responses: *done
+  /api/v1/counters:
+    get:
+      summary: >
+        The counters, as `counters` of name, title, scope (job or node), unit (cores, bytes, count,
+        share or bytes/s) and total. One with `total` true is a sum in `metrics`, and a rate a second
+        in `now` and in series; any other is a mean
+      responses: *done
+  /api/v1/jobs:
+    get:
+      summary: >
+        Without a range, the running jobs and the last 1,000 to end. With one, the jobs that ran in
+        it, with `metrics` over that range
+      parameters:
+        - {name: q, in: query, schema: *text, description: "Words that the id, name, user, queue, command or hosts must all hold"}
+        - {name: state, in: query, schema: &state {enum: [running, finished, incomplete]}}
+        - {name: user, in: query, schema: *text}
+        - {name: host, in: query, schema: *text}
+        - {name: sort, in: query, schema: {type: string, default: -started}, description: "started, ended, seconds, name, user, job_id, state, ranks, nodes, a job counter, or now.COUNTER"}
+        - &from {$ref: "#/components/parameters/from"}
+        - &to {$ref: "#/components/parameters/to"}
+        - *limit
+        - *offset
+      responses:
+        "200":
+          description: A page of jobs
+          content:
+            application/json:
+              schema:
+                required: [schema, jobs, total, next]
+                properties: {jobs: {type: array, items: &job {$ref: "#/components/schemas/Job"}}, total: *number, next: *measured}
+        default: *failure
+  /api/v1/jobs/{id}:
+    get:
+      summary: "One job, which also has `record` (the scheduler's, or null) and `by_node`, a list of host and metrics"
+      parameters: [*id]
+      responses: {"200": {description: The job, content: {application/json: {schema: *job}}}, default: *failure}
+  /api/v1/jobs/{id}/report:
+    get:
+      summary: What `sonde report` gives. 404 without a recording; once the frames have expired, only the whole job's JSON
+      parameters:
+        - *id
+        - {name: by, in: query, schema: {enum: [job, node, rank]}}
+        - {name: node, in: query, schema: *text}
+        - {name: rank, in: query, schema: *number}
+        - {name: step, in: query, schema: *number}
+        - {name: region, in: query, schema: *text}
+        - {name: all, in: query, schema: {enum: ["1"]}}
+        - {name: from, in: query, schema: *number, description: "Seconds from the step's start, or from 1e9 up, since the epoch"}
+        - {name: to, in: query, schema: *number}
+        - {name: format, in: query, schema: {enum: [json, text, csv, html]}, description: The page comes as a download}
+        - {name: section, in: query, schema: *text}
+      responses: *done
+  /api/v1/jobs/{id}/series:
+    get:
+      summary: A job's counters over time; by default its whole life
+      parameters: [*id, {name: host, in: query, schema: *text}, &counters {$ref: "#/components/parameters/counters"}, *from, *to, &points {$ref: "#/components/parameters/points"}]
+      responses: &series
+        "200": {description: The series, content: {application/json: {schema: {$ref: "#/components/schemas/Series"}}}}
+        default: *failure
+  /api/v1/jobs/{id}/io-stream:
+    get:
+      summary: The Darshan-LDMS connector's messages, one a line, from the job's start until it ends
+      parameters: [*id]
+      responses: *done
+  /api/v1/nodes:
+    get:
+      summary: Nodes as they are now, or over a range. Job counters cover the jobs that the caller may see
+      parameters:
+        - {name: q, in: query, schema: *text}
+        - {name: state, in: query, schema: &nodestate {enum: [busy, idle, silent]}}
+        - {name: sort, in: query, schema: {type: string, default: host}, description: "host, state, seen, jobs or a counter"}
+        - *from
+        - *to
+        - *limit
+        - *offset
+      responses:
+        "200":
+          description: A page of nodes
+          content:
+            application/json:
+              schema:
+                required: [schema, nodes, total, next]
+                properties: {nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}, total: *number, next: *measured}
+        default: *failure
+  /api/v1/nodes/{host}/series:
+    get:
+      summary: A node's counters over time; by default the last 15 minutes
+      parameters: [{name: host, in: path, required: true, schema: *text}, *counters, *from, *to, *points]
+      responses: *series
+  /api/v1/series:
+    get:
+      summary: Job counters over all the jobs that the caller may see; by default the last 15 minutes
+      parameters: [*counters, *from, *to, *points]
+      responses: *series
+  /api/v1/io:
+    get:
+      summary: >
+        File I/O by file system and job, the heaviest first; by default the last 15 minutes. Other
+        users' jobs are added into one entry whose id is null
+      parameters: [{name: file_system, in: query, schema: *text, description: A mount point}, *from, *to, *points, *limit, *offset]
+      responses:
+        "200":
+          description: The I/O
+          content:
+            application/json:
+              schema:
+                required: [schema, from, to, step, times, file_systems, jobs, total, next]
+                properties:
+                  times: &numbers {type: array, items: *measured}
+                  file_systems: {type: array, items: {$ref: "#/components/schemas/Io", required: [mount]}}
+                  jobs: {type: array, items: {$ref: "#/components/schemas/Io", required: [id, job_id, name, user]}}
+        default: *failure
+  /api/v1/alerts:
+    get:
+      summary: The alerts that are firing and those that ended in the range (by default the last day), newest first
+      parameters: [{name: state, in: query, schema: {enum: [firing, resolved]}}, *from, *to, *limit, *offset]
+      responses:
+        "200":
+          description: A page of alerts
+          content:
+            application/json:
+              schema:
+                required: [schema, alerts, total, next]
+                properties: {alerts: {type: array, items: {$ref: "#/components/schemas/Alert"}}}
+        default: *failure
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+    session: {type: apiKey, in: cookie, name: sonde, description: "Any method but GET also needs Sonde-Page: 1"}
+    munge: {type: http, scheme: munge}
+  parameters:
+    from: {name: from, in: query, schema: *number, description: Negative counts back from now}
+    to: {name: to, in: query, schema: *number, description: Now by default}
+    limit: {name: limit, in: query, schema: {type: integer, default: 50, minimum: 1, maximum: 1000}}
+    offset: {name: offset, in: query, schema: {type: integer, default: 0, minimum: 0}}
+    points: {name: points, in: query, schema: {type: integer, default: 200, minimum: 1, maximum: 2000}, description: About how many at most}
+    counters: {name: counters, in: query, schema: *text, description: Names joined by commas; all by default}
+  responses:
+    Failure:
+      description: Why not
+      content: {application/json: {schema: {required: [schema, error], properties: {error: *text}}}}
+  schemas:
+    User: {required: [user, role], properties: {user: *text, role: *role}}
+    Metrics:
+      description: >
+        By counter. Of jobs - cpu, memory, virtual_memory, bytes, on_node_bytes, off_node_bytes,
+        collective_bytes, rma_bytes, messages, io_bytes, read_bytes, written_bytes, gpu, gpu_memory,
+        efficiency. Of nodes - node_cpu, node_iowait, node_memory, network_received, network_sent,
+        disk_read, disk_written, shared_read, shared_written
+      type: [object, "null"]
+      additionalProperties: *measured
+    Job:
+      required: [id, state, ranks, nodes, name, user, scheduler, job_id, queue, command, hosts, started, ended, seconds, recorded, lost_frames, metrics, now]
+      properties:
+        id: {type: string, description: The server's own}
+        state: *state
+        ranks: {type: [integer, "null"], description: Of the largest step; null without a recording}
+        nodes: *number
+        name: *text
+        user: *text
+        scheduler: &maybe {type: [string, "null"]}
+        job_id: *maybe
+        queue: *maybe
+        command: *maybe
+        hosts: {type: string, description: "A host list, as in b04-[09-10]"}
+        started: *number
+        ended: *measured
+        seconds: *number
+        recorded: {type: boolean, description: Whether it ran under sonde run}
+        lost_frames: *number
+        metrics: &metrics {$ref: "#/components/schemas/Metrics"}
+        now: *metrics
+    Node:
+      required: [host, state, seen, cpus, memory_bytes, service, jobs, other_jobs, metrics]
+      properties:
+        host: *text
+        state: *nodestate
+        seen: *measured
+        cpus: *measured
+        memory_bytes: *measured
+        service: {type: boolean, description: Whether sonde agent reports from it}
+        jobs: {type: array, items: {required: [id, job_id, name, user, recorded]}}
+        other_jobs: {type: integer, description: Those that the caller may not see}
+        metrics: {$ref: "#/components/schemas/Metrics", description: Totals are rates a second here}
+    Series:
+      required: [schema, from, to, step, times, series]
+      properties:
+        step: *number
+        times: {type: array, items: *number, description: Where each step begins}
+        series: {type: object, additionalProperties: *numbers}
+    Io:
+      required: [read_bytes, written_bytes, seconds, read_rate, write_rate]
+      properties: {read_bytes: *number, written_bytes: *number, seconds: *number, read_rate: *numbers, write_rate: *numbers}
+    Alert:
+      required: [id, rule, subject, state, text, job, user, since, until]
+      properties: {id: *text, rule: *text, subject: *text, state: {enum: [firing, resolved]}, text: *text, job: *maybe, user: *maybe, since: *number, until: *measured}
