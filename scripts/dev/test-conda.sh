@@ -2,20 +2,12 @@
 #
 # MPICH 5 brings the MPI-5 ABI's library too. SONDE_INTERNAL_CONDA names the environments' folder.
 
-folder=$(realpath -m "$(caller_path "${SONDE_INTERNAL_CONDA:-$SONDE_ROOT/build/conda}")")
 names=() prefixes=()
 
 # need_environment NAME PACKAGE...
 need_environment() {
-    local name=$1 prefix=$folder/$1
-    shift
-    names+=("$name") prefixes+=("$prefix")
-    [[ ! -x $prefix/bin/mpiexec ]] || return 0
-    command -v micromamba >/dev/null ||
-        die "micromamba is not on PATH. It is one program and needs no root: see Installation in" \
-            "the Mamba manual, or run \"conda install -c conda-forge micromamba\""
-    say "creating $prefix with $*"
-    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@"
+    need_conda_environment "$1" bin/mpiexec "${@:2}"
+    names+=("$1") prefixes+=("$conda_prefix")
 }
 
 need_environment openmpi5 openmpi=5 mpi4py=4

@@ -1,0 +1,14 @@
+# Environments from conda-forge. SONDE_INTERNAL_CONDA names their folder.
+
+# need_conda_environment NAME FILE ARGUMENT...: creates it unless it holds FILE. Sets conda_prefix.
+need_conda_environment() {
+    conda_prefix=$(realpath -m "$(caller_path "${SONDE_INTERNAL_CONDA:-$SONDE_ROOT/build/conda}")/$1")
+    [[ ! -e $conda_prefix/$2 ]] || return 0
+    shift 2
+    command -v micromamba >/dev/null ||
+        die "micromamba is not on PATH. It is one program and needs no root: see Installation in" \
+            "the Mamba manual, or run \"conda install -c conda-forge micromamba\""
+    say "creating $conda_prefix with $*"
+    micromamba create --yes --quiet --prefix "$conda_prefix" --override-channels \
+        --channel conda-forge "$@"
+}
