@@ -8,7 +8,7 @@ nvcc=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin command -v nvcc) ||
     die "nvcc is not on PATH: load the CUDA module, or set CUDA_HOME"
 if ! build/bin/sonde --version >/dev/null 2>&1; then
     configure build
-    compile build
+    compile build all
 fi
 "$nvcc" -O2 -arch=native -o build/gpu-workload scripts/gpu-check/workload.cu
 exec python3 scripts/gpu-check/check.py build/bin/sonde build/gpu-workload
