@@ -8,10 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MOST_CPUS = 65536
-};
-
 struct thread_place {
     int32_t rank;
     uint32_t at;
@@ -43,8 +39,9 @@ static void *create(struct profile *profile)
     return samples;
 }
 
-static struct thread_place *place_of(struct samples *samples, int32_t rank, uint32_t id)
+static struct thread_place *place_of(struct samples *samples, const struct process *process, uint32_t id)
 {
+    int32_t rank = process->rank;
     bool added;
     uint32_t number = index_add(&samples->index, (uint64_t)rank, id, &added);
     if (added) {
@@ -52,7 +49,7 @@ static struct thread_place *place_of(struct samples *samples, int32_t rank, uint
         VEC_PUSH(&samples->places, (struct thread_place){rank, (uint32_t)own->threads.count});
         VEC_PUSH(&own->threads, (struct profile_thread){
                                     .id = id,
-                                    .is_main = (int32_t)id == samples->profile->ranks[rank].pid,
+                                    .process = process->row.pid,
                                     .cpus = "",
                                     .running = NAN,
                                     .run_queue = NAN,
@@ -88,7 +85,7 @@ static void read_sample(struct samples *samples, const struct scan *scan,
     uint32_t symbol = row->kind == SAMPLE_USER ? scan_symbol(scan, row->symbol) : 0;
     if (symbol == INDEX_NONE)
         return;
-    struct thread_place *place = place_of(samples, rank, row->thread);
+    struct thread_place *place = place_of(samples, scan_process(scan, row->process), row->thread);
     struct profile_thread *thread = thread_at(samples, place);
     thread->sampled_ns[row->kind] += row->ns;
     if (row->kind != SAMPLE_USER)
@@ -111,11 +108,12 @@ static void read_thread(struct samples *samples, const struct scan *scan,
     int32_t rank = scan_rank(scan, row->process);
     if (rank == PEER_NONE || !scan->in_range)
         return;
-    struct profile_thread *thread = thread_at(samples, place_of(samples, rank, row->thread));
+    struct profile_thread *thread = thread_at(samples, place_of(samples, scan_process(scan, row->process), row->thread));
     if (*row->cpus && strcmp(row->cpus, thread->cpus) != 0)
         thread->cpus = loader_keep(samples->profile->loader, row->cpus);
     if (samples->profile->options.region)
         return;
+    samples->result.timed |= row->running_ns >= 0;
     add_seconds(&thread->running, row->running_ns);
     add_seconds(&thread->run_queue, row->run_queue_ns);
 }
@@ -123,7 +121,7 @@ static void read_thread(struct samples *samples, const struct scan *scan,
 static void read_cpu(struct samples *samples, const struct scan *scan, const struct cpu_row *row)
 {
     bool added = false;
-    if (row->cpu >= MOST_CPUS || row->core >= MOST_CPUS)
+    if (row->cpu > SAMPLES_HIGHEST_CPU || row->core > SAMPLES_HIGHEST_CPU)
         scan_reject(scan);
     else
         index_add(&samples->cpus, scan->node, row->cpu, &added);

@@ -75,10 +75,11 @@ struct live_inner_peer {
     char call[32];
 };
 
-/* How often the thread's other sites had been called when one was first: only those that have
- * changed since the record before. */
+/* A site's first call, and the calls completed at the thread's other sites since the record
+ * before. */
 struct live_first_call {
     struct live_record record;
+    uint64_t ticks;
     uint32_t site;
     uint32_t count;
     struct live_calls_before {

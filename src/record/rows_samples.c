@@ -27,3 +27,10 @@ static const struct column cpu_columns[] = {
     COLUMN(cpu_row, allowed),
 };
 const struct table_kind cpu_table = TABLE_KIND("cpu", cpu_row, cpu_columns);
+
+static const struct column first_call_columns[] = {
+    COLUMN_STEPS(first_call_row, process), COLUMN_STEPS(first_call_row, site),
+    COLUMN(first_call_row, other), COLUMN(first_call_row, calls), COLUMN_STEPS(first_call_row, time),
+};
+const struct table_kind first_call_table =
+    TABLE_KIND("first_call", first_call_row, first_call_columns);

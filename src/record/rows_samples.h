@@ -45,6 +45,15 @@ struct cpu_row {
     uint32_t allowed; /* 1 if the job's cpuset has it */
 };
 
-extern const struct table_kind sampler_table, sample_table, thread_table, cpu_table;
+/* A site's first call is the row with no `other`. The rows just before it give the calls completed
+ * at other sites since the first call before that. */
+struct first_call_row {
+    uint32_t process, site, other;
+    uint64_t calls;
+    int64_t time;
+};
+
+extern const struct table_kind sampler_table, sample_table, thread_table, cpu_table,
+    first_call_table;
 
 #endif

@@ -113,7 +113,7 @@ static void add_unsampled(struct functions *functions, const struct profile *pro
     spread_add(&functions->run_queue, r, rank->run_queue_seconds);
     VEC_FOR (thread, &samples->threads) {
         double blocked = rank->elapsed + rank->startup - thread->running - thread->run_queue;
-        if (thread->is_main)
+        if ((int32_t)thread->id == rank->pid)
             spread_add(&functions->blocked, r, blocked < 0 ? 0 : blocked);
     }
 }

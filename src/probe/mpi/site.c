@@ -6,6 +6,7 @@
 #include "probe/core/module.h"
 #include "probe/core/pool.h"
 #include "probe/mpi/startup.h"
+#include "probe/mpi/first_call.h"
 
 #include <errno.h>
 #include <unwind.h>
@@ -103,6 +104,7 @@ static struct site *program_site(struct caller *caller, uint64_t key, uintptr_t 
     describe(live, key);
     live->module = module ? module_record(module) : 0;
     live->address = live->module ? address - module->bias : 0;
+    first_call_note(caller, live);
     return add_site(caller, address, within, live);
 }
 

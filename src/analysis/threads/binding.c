@@ -1,0 +1,168 @@
+/* How each node's busy threads fit the CPUs to which they are bound. */
+#include "analysis/threads/threads.h"
+#include "base/ranges.h"
+#include "profile/samples.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double busy_share = 0.25;
+
+struct busy_thread {
+    int32_t rank;
+    uint32_t binding;
+    double waited;
+};
+
+/* One node while it is being looked at. */
+struct fit {
+    const struct profile *profile;
+    const struct node_cpus *cpus;
+    struct names texts;      /* the distinct bindings */
+    VEC(range_set) bindings; /* as `texts` numbers them */
+    VEC(struct busy_thread) busy;
+    range_set all;     /* their union */
+    uint64_t own_cpus; /* the sum over ranks of each one's union */
+    int32_t occupants; /* busy threads, but at least one for each rank */
+    bool pins_threads; /* some rank's threads have different bindings */
+};
+
+static uint32_t binding_of(struct fit *fit, const char *text)
+{
+    uint32_t number = names_add(&fit->texts, text);
+    if (number == fit->bindings.count) {
+        VEC_EXTEND(&fit->bindings, (size_t)number + 1);
+        ranges_parse(text, SAMPLES_HIGHEST_CPU, &fit->bindings.items[number], NULL);
+        ranges_parse(text, SAMPLES_HIGHEST_CPU, &fit->all, NULL);
+    }
+    return number;
+}
+
+static void add_rank(struct fit *fit, int32_t r, struct node_threads *node)
+{
+    const struct profile_rank *rank = &fit->profile->ranks[r];
+    double life = rank->elapsed + rank->startup;
+    size_t before = fit->busy.count;
+    range_set own = {0};
+    const char *last = NULL;
+    VEC_FOR (thread, &profile_samples(fit->profile)->ranks[r].threads) {
+        node->longest_work = fmax(node->longest_work, seconds_of(thread->sampled_ns[SAMPLE_USER]));
+        if (!*thread->cpus)
+            continue;
+        uint32_t binding = binding_of(fit, thread->cpus);
+        if (thread->cpus != last) /* the profile keeps one copy of equal texts */
+            ranges_parse(thread->cpus, SAMPLES_HIGHEST_CPU, &own, NULL);
+        fit->pins_threads |= last && thread->cpus != last && thread->process == rank->pid;
+        last = thread->cpus;
+        /* Waits during start-up are taken to be in proportion. */
+        if (life > 0 && thread->running + thread->run_queue >= busy_share * life)
+            VEC_PUSH(&fit->busy,
+                     (struct busy_thread){r, binding, thread->run_queue * rank->elapsed / life});
+    }
+    fit->own_cpus += ranges_size(&own);
+    fit->occupants += fit->busy.count > before ? (int32_t)(fit->busy.count - before) : 1;
+    free(own.items);
+}
+
+static bool is_within(const range_set *inner, const range_set *outer)
+{
+    const struct range *around = outer->items;
+    const struct range *end = around + outer->count;
+    VEC_FOR (range, inner) {
+        while (around < end && around->last < range->last)
+            around++;
+        if (around == end || around->first > range->first)
+            return false;
+    }
+    return inner->count > 0;
+}
+
+/* Keeps the threads that are confined to `cpus` as the node's crowd, if they are the worst. */
+static void weigh_crowd(const struct fit *fit, const range_set *cpus, struct threads *threads,
+                        struct node_threads *node)
+{
+    struct crowd crowd = {.cpu_count = (int32_t)ranges_size(cpus)};
+    double elapsed = 0;
+    VEC_FOR (thread, &fit->busy) {
+        if (!is_within(&fit->bindings.items[thread->binding], cpus))
+            continue;
+        crowd.threads++;
+        crowd.waited += thread->waited;
+        elapsed = fmax(elapsed, fit->profile->ranks[thread->rank].elapsed);
+        if (!crowd.ranks.count || crowd.ranks.items[crowd.ranks.count - 1] != thread->rank)
+            VEC_PUSH(&crowd.ranks, thread->rank);
+    }
+    if (crowd.threads > crowd.cpu_count) {
+        crowd.waited /= crowd.threads;
+        crowd.lost = fmin(crowd.waited, elapsed * (1 - (double)crowd.cpu_count / crowd.threads));
+    }
+    if (!(crowd.lost > node->crowd.lost)) {
+        free(crowd.ranks.items);
+        return;
+    }
+    struct buffer text = {0};
+    ranges_format(cpus, &text);
+    crowd.cpus = names_keep(&threads->texts, buffer_text(&text));
+    free(text.data);
+    free(node->crowd.ranks.items);
+    node->crowd = crowd;
+}
+
+/* The physical cores that have one of `cpus`, or with NULL, one of the job's. */
+static int32_t count_cores(const struct node_cpus *known, const range_set *cpus)
+{
+    range_set cores = {0};
+    VEC_FOR (cpu, &known->list) {
+        if (cpus ? ranges_contain(cpus, cpu->cpu) : cpu->allowed)
+            ranges_add(&cores, cpu->core);
+    }
+    int32_t count = (int32_t)ranges_size(&cores);
+    free(cores.items);
+    return count;
+}
+
+/* On a workstation, unbound ranks say nothing about how many cores the user meant to take. */
+static bool is_reserved(const struct fit *fit)
+{
+    const char *scheduler = profile_fact(fit->profile, "scheduler");
+    uint64_t bound = ranges_size(&fit->all);
+    return (scheduler && *scheduler) || fit->pins_threads ||
+           (fit->own_cpus == bound && bound < fit->cpus->list.count);
+}
+
+static struct node_threads fit_node(const struct profile *profile, uint32_t id,
+                                    struct threads *threads)
+{
+    struct fit fit = {profile, &profile_samples(profile)->nodes[id]};
+    struct node_threads node = {0};
+    VEC_FOR (rank, &profile->nodes.items[id].ranks)
+        add_rank(&fit, *rank, &node);
+    VEC_FOR (cpu, &fit.cpus->list)
+        node.cpus += cpu->allowed || ranges_contain(&fit.all, cpu->cpu);
+    node.cores = count_cores(fit.cpus, NULL);
+    node.busy_threads = (int32_t)fit.busy.count;
+    node.bound_cores = count_cores(fit.cpus, &fit.all);
+    node.idle_cores = node.bound_cores > fit.occupants ? node.bound_cores - fit.occupants : 0;
+    node.reserved = is_reserved(&fit);
+    VEC_FOR (binding, &fit.bindings)
+        weigh_crowd(&fit, binding, threads, &node);
+    weigh_crowd(&fit, &fit.all, threads, &node);
+
+    VEC_FOR (binding, &fit.bindings)
+        free(binding->items);
+    free(fit.bindings.items);
+    free(fit.busy.items);
+    free(fit.all.items);
+    names_clear(&fit.texts);
+    return node;
+}
+
+void threads_fit_nodes(const struct profile *profile, struct threads *threads)
+{
+    if (!profile_samples(profile)->timed)
+        return;
+    for (uint32_t node = 0; node < profile->nodes.count; node++) {
+        struct node_threads fitted = fit_node(profile, node, threads);
+        VEC_PUSH(&threads->nodes, fitted);
+    }
+}
