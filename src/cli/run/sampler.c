@@ -15,4 +15,6 @@ void sampler_export(const struct settings *settings)
     if (strcmp(settings_text(settings, "sampler"), "auto") == 0 && sampling_perf_refusal() &&
         sampling_timer_is_harmless() && uname(&system) == 0)
         setenv(TIMER_KERNEL_VARIABLE, system.release, 1);
+    if (settings_switch(settings, "collective-messages"))
+        setenv("OMPI_MCA_pml_monitoring_enable", "1", 0);
 }

@@ -3,10 +3,14 @@
 
 #include "probe/core/module.h"
 #include "probe/core/pool.h"
+#include "probe/mpi/variables.h"
 
 #include <errno.h>
 
 void *next_functions[FUNCTION_COUNT][2];
+
+/* In place of those, for functions whose every call must come here: see variables.h. */
+static void *watched_functions[FUNCTION_COUNT][2];
 
 static int unsupported(void)
 {
@@ -18,6 +22,11 @@ static int unsupported(void)
  * that the library lacks must still work where it can. */
 void *call_resolve(enum function_id function, enum entry entry)
 {
+    void *watched = __atomic_load_n(&watched_functions[function][entry], __ATOMIC_RELAXED);
+    if (watched) {
+        variables_before(function);
+        return watched;
+    }
     int saved = errno;
     probe_start(); /* a library's constructor may call MPI before the probe's has run */
     char name[64] = "P";
@@ -25,7 +34,10 @@ void *call_resolve(enum function_id function, enum entry entry)
     void *next = module_next_symbol(entry == ENTRY_PMPI ? name : name + 1);
     if (!next && library_known())
         next = functions[function].fallback;
-    if (next)
+    if (next && variables_watch(function)) {
+        __atomic_store_n(&watched_functions[function][entry], next, __ATOMIC_RELAXED);
+        variables_before(function);
+    } else if (next)
         __atomic_store_n(&next_functions[function][entry], next, __ATOMIC_RELAXED);
     errno = saved;
     return next ? next : (void *)unsupported;

@@ -3,6 +3,7 @@
 
 #include "probe/core/module.h"
 #include "probe/mpi/comm.h"
+#include "probe/mpi/variables.h"
 
 #include <errno.h>
 
@@ -105,6 +106,8 @@ void init_after(struct call *call)
     __atomic_fetch_add(&open_count, 1, __ATOMIC_RELAXED);
     call->thread->segment->thread_level = thread_level();
     library.concurrent |= call->thread->segment->thread_level == 3;
+    if (variables_start())
+        call->ended = probe_now(); /* that is start-up too */
     if (library.Comm_group(library.abi.comm_world, &group) == 0) {
         join_world(call, group);
         comms_add_predefined();
@@ -130,6 +133,7 @@ void finalize_before(struct call *call)
     if (open_count != 1)
         return;
     call->thread->segment->finalize_began = probe_now();
+    variables_stop();
     comms_stop();
 }
 

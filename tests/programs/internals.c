@@ -1,0 +1,70 @@
+/* Programs with known effects inside the MPI library, and loops with known counts. */
+#include "modes.h"
+#include "work.h"
+
+#include <unistd.h>
+
+enum {
+    QUEUED = 20,
+    VALUES = 1024,
+    STEPS = 60,
+};
+
+static double values[VALUES], sums[VALUES];
+
+static void pass_around(int tag)
+{
+    MPI_Sendrecv(values, VALUES, MPI_DOUBLE, (rank + 1) % ranks, tag, sums, VALUES, MPI_DOUBLE,
+                 (rank + ranks - 1) % ranks, tag, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void reductions(void)
+{
+    for (int i = 0; i < 5; i++) {
+        pass_around(0);
+        MPI_Allreduce(values, sums, VALUES, MPI_DOUBLE, MPI_SUM, WORLD);
+    }
+    CHECK(sums[0] == 0);
+}
+
+/* Rank 0 holds 20 messages of 64 bytes from rank 1 that it has not asked for. */
+static void queue(void)
+{
+    for (int i = 0; rank == 1 && i <= QUEUED; i++)
+        MPI_Send(values, 8, MPI_DOUBLE, 0, i == QUEUED, WORLD);
+    if (rank == 0) {
+        MPI_Recv(values, 8, MPI_DOUBLE, 1, 1, WORLD, MPI_STATUS_IGNORE);
+        usleep(1100000); /* beyond the longest pause between readings */
+        for (int i = 0; i < QUEUED; i++)
+            MPI_Recv(values, 8, MPI_DOUBLE, 1, 0, WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
+/* Four exchanges and a reduction in every step, and a barrier in some. */
+static void steps(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        for (int i = 0; i < 4; i++)
+            pass_around(i);
+        work(0.002);
+        if (step % 5 == 0)
+            MPI_Barrier(WORLD);
+        MPI_Allreduce(values, sums, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+    }
+}
+
+/* Input is handed out at the start, and nothing repeats after that. */
+static void burst(void)
+{
+    for (int i = 0; i < 12; i++)
+        MPI_Bcast(values, 1, MPI_DOUBLE, 0, WORLD);
+    MPI_Barrier(WORLD);
+    usleep(800000);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct mode modes[] = {
+        {"reductions", reductions}, {"queue", queue}, {"steps", steps}, {"burst", burst}, {0}};
+    return run_modes(argc, argv, modes);
+}
