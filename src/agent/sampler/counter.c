@@ -93,7 +93,9 @@ static void place(struct sample_counter *counter, const struct thread_state *sam
     enum image_owner owner = caller ? image_owner(caller) : OWNER_SYSTEM;
     bool uses_mpi = LIVE_LOAD(segment_header(counter->process->segment)->init_began) != 0;
 
-    if ((owner == OWNER_MPI && uses_mpi) || starts_or_ends_mpi(counter->process, sample->time)) {
+    if (starts_or_ends_mpi(counter->process, sample->time)) {
+        row->kind = SAMPLE_STARTUP;
+    } else if (owner == OWNER_MPI && uses_mpi) {
         row->kind = SAMPLE_MPI;
     } else if (image && image_owner(image) == OWNER_PROBE) {
         row->kind = SAMPLE_PROBE;
@@ -169,8 +171,8 @@ void counter_add_timer(struct sample_counter *counter, const struct live_timer_s
         .thread = sample->thread,
         .region = process_region(counter->process, sample->region),
     };
-    if (sample->in_mpi)
-        row.kind = SAMPLE_MPI;
+    if (sample->kind != SAMPLE_USER)
+        row.kind = sample->kind == SAMPLE_STARTUP ? SAMPLE_STARTUP : SAMPLE_MPI;
     else
         place(counter, &(struct thread_state){.address = sample->address}, &row);
     count(counter, row, ns);

@@ -118,7 +118,7 @@ static void collect_timer(struct samples *samples)
         if (LIVE_LOAD(slot->stamp) != samples->timer_read + 1)
             break;
         struct live_timer_sample sample = *slot;
-        if (!map_is_fresh && !sample.in_mpi) { /* nothing tells of libraries that come and go */
+        if (!map_is_fresh && sample.kind == SAMPLE_USER) { /* nothing tells of libraries that come and go */
             code_map_read(&counter->map, counter->images, counter->process->row.pid);
             map_is_fresh = true;
         }

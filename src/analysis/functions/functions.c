@@ -87,7 +87,7 @@ static void add_thread(struct builder *builder, struct rank_functions *own,
                        const struct profile_thread *thread)
 {
     own->user += seconds_of(thread->sampled_ns[SAMPLE_USER]);
-    own->mpi += seconds_of(thread->sampled_ns[SAMPLE_MPI]);
+    own->mpi += seconds_of(thread->sampled_ns[SAMPLE_MPI] + thread->sampled_ns[SAMPLE_STARTUP]);
     own->spin += seconds_of(thread->sampled_ns[SAMPLE_SPIN]);
     own->probe += seconds_of(thread->sampled_ns[SAMPLE_PROBE]);
     VEC_FOR (row, &thread->functions) {

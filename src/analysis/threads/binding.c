@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 static const double busy_share = 0.25;
+static const double most_unsampled = 10; /* times the sampled time, as in a loop of sched_yield */
 
 struct busy_thread {
     int32_t rank;
@@ -38,10 +39,23 @@ static uint32_t binding_of(struct fit *fit, const char *text)
     return number;
 }
 
+/* The kernel's figures include start-up, which is busy even in a program that then sleeps. The
+ * samples tell what share of them came later. */
+static double share_after_startup(const struct profile_rank *rank, const struct profile_thread *thread)
+{
+    uint64_t all = 0;
+    for (int kind = 0; kind < SAMPLE_KINDS; kind++)
+        all += thread->sampled_ns[kind];
+    if (!all)
+        return rank->elapsed / (rank->elapsed + rank->startup);
+    /* Start-up is mostly in the kernel, where no sample falls, so their ratio would flatter. */
+    double later = seconds_of(all - thread->sampled_ns[SAMPLE_STARTUP]);
+    return fmin(later / seconds_of(all), most_unsampled * later / thread->running);
+}
+
 static void add_rank(struct fit *fit, int32_t r, struct node_threads *node)
 {
     const struct profile_rank *rank = &fit->profile->ranks[r];
-    double life = rank->elapsed + rank->startup;
     size_t before = fit->busy.count;
     range_set own = {0};
     const char *last = NULL;
@@ -54,10 +68,9 @@ static void add_rank(struct fit *fit, int32_t r, struct node_threads *node)
             ranges_parse(thread->cpus, SAMPLES_HIGHEST_CPU, &own, NULL);
         fit->pins_threads |= last && thread->cpus != last && thread->process == rank->pid;
         last = thread->cpus;
-        /* Waits during start-up are taken to be in proportion. */
-        if (life > 0 && thread->running + thread->run_queue >= busy_share * life)
-            VEC_PUSH(&fit->busy,
-                     (struct busy_thread){r, binding, thread->run_queue * rank->elapsed / life});
+        double share = share_after_startup(rank, thread);
+        if (share * (thread->running + thread->run_queue) > busy_share * rank->elapsed)
+            VEC_PUSH(&fit->busy, (struct busy_thread){r, binding, fmin(share * thread->run_queue, rank->elapsed)});
     }
     fit->own_cpus += ranges_size(&own);
     fit->occupants += fit->busy.count > before ? (int32_t)(fit->busy.count - before) : 1;

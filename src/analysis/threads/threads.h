@@ -24,7 +24,7 @@ struct crowd {
     double lost;        /* as much of that as the crowding explains */
 };
 
-/* A thread is busy if it ran, or was ready to, for a quarter of its rank's life. */
+/* A thread is busy if it ran, or was ready to, for a quarter of its rank's elapsed time. */
 struct node_threads {
     int32_t cpus, cores; /* that the job may use; 0 if not measured */
     int32_t busy_threads;

@@ -4,6 +4,7 @@
 #include "probe/core/pool.h"
 #include "probe/core/segment.h"
 #include "record/live_samples.h"
+#include "record/rows_samples.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -52,6 +53,13 @@ static uint64_t interrupted_at(const ucontext_t *context)
 #endif
 }
 
+static enum sample_kind current_kind(const struct live_header *segment)
+{
+    if (!probe_self || !probe_self->mpi_frame)
+        return SAMPLE_USER;
+    return !segment->init_ended || segment->finalize_began ? SAMPLE_STARTUP : SAMPLE_MPI;
+}
+
 static void take_sample(int number, siginfo_t *info, void *context)
 {
     (void)number;
@@ -72,7 +80,7 @@ static void take_sample(int number, siginfo_t *info, void *context)
     sample->thread = own->thread;
     sample->region = segment->region;
     sample->periods = 1 + (uint32_t)info->si_overrun;
-    sample->in_mpi = probe_self && probe_self->mpi_frame;
+    sample->kind = current_kind(segment);
     __atomic_store_n(&sample->stamp, at + 1, __ATOMIC_RELEASE);
 }
 

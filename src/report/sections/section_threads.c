@@ -102,7 +102,7 @@ static void print_rank(struct report *report, FILE *out)
     const struct rank_samples *own = &profile_samples(report->profile)->ranks[report->options.rank];
     if (own->threads.count < 2)
         return;
-    render_heading(out, "Threads", "CPU time, start-up included");
+    render_heading(out, "Threads", "CPU time; the last two include start-up");
     struct text_table *table =
         text_table_create("Thread|<CPUs|Work|MPI|Spinning|Running|Waiting for a CPU");
     size_t shown = report_limit(report, "rank.threads", own->threads.count, MOST_THREADS_IN_TEXT);
