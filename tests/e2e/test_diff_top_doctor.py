@@ -15,7 +15,8 @@ def synthetic(sonde):
 
 
 def test_diff_across_rank_counts(sonde, synthetic):
-    runs = synthetic("a", "-n", "8", "--seconds", "10"), synthetic("b", "-n", "16", "--seconds", "6")
+    runs = [synthetic("a", "-n", "8", "--seconds", "10"),
+            synthetic("b", "-n", "16", "--seconds", "6")]
     diff = sonde.json("diff", *runs, "--format", "json")
     assert diff["elapsed"]["change"] == pytest.approx(-4)
     assert diff["scaling_efficiency"] == pytest.approx(10 / 6 / 2)
@@ -64,6 +65,12 @@ def test_top_prints_one_sorted_snapshot_into_a_pipe(sonde, synthetic):
     assert (len(nodes), len(ranks)) == (3, 9)
     rank, _, _, _, _, share = ranks[-1].split()[:6]
     assert (rank, share) == ("6", "10%")  # the halo, the decision and the transfers
+
+
+def test_top_covers_all_processes_of_a_plain_command(sonde):
+    recording = sonde.record(["sh", "-c", "sleep 1; ls"])
+    totals = sonde("top", recording.folder).expect().stdout.splitlines()[1]
+    assert totals.startswith("Finished after") and " s, 1 rank" in totals
 
 
 def checks(sonde, **options):

@@ -5,6 +5,9 @@
 #include "analysis/waiting/slow_node.h"
 #include "analysis/waiting/symptoms.h"
 
+/* What keeps a rank outside MPI for longer, other than more work on its own CPU. */
+#define CAUSES_OF_SLOWNESS "slow-node gpu-uneven gpu-throttled"
+
 /* A function is named as the cause if it holds this much of the busiest rank's excess. */
 static const double least_function_share = 0.2;
 
@@ -61,8 +64,9 @@ static const char *causes_of(struct analysis_context *context, const struct bala
 {
     const struct partners *partners = analysis_get(context, &partners_analysis);
     if (was_short_of_cpu(context, balance))
-        return CAUSES_OF_CPU_SHORTAGE " slow-node";
-    return partners->hub.rank == balance->job.computation.max_rank ? "all-to-one" : "slow-node";
+        return CAUSES_OF_SLOWNESS " " CAUSES_OF_CPU_SHORTAGE;
+    bool is_hub = partners->hub.rank == balance->job.computation.max_rank;
+    return is_hub ? CAUSES_OF_SLOWNESS " all-to-one" : CAUSES_OF_SLOWNESS;
 }
 
 /* NULL if samples do not account for the excess, as when the rank sleeps or waits for files. */

@@ -172,7 +172,7 @@ static void add_to_node(struct watch_row *node, const struct watch_row *rank)
 }
 
 /* A rank without MPI may be several processes. Those that run count together; of those that have
- * ended, one stands for the rank. */
+ * ended, the largest stands for the rank. */
 static void add_process(watch_rows *rows, struct index *ranks, size_t first, struct watch_row row)
 {
     size_t at = first + index_add(ranks, 0, (uint64_t)row.rank, NULL);
@@ -184,8 +184,13 @@ static void add_process(watch_rows *rows, struct index *ranks, size_t first, str
     if (row.state == WATCH_RUNNING && kept->state == WATCH_RUNNING) {
         add_to_node(kept, &row);
         kept->ranks = 1;
-    } else if (kept->state != WATCH_RUNNING) {
+    } else if (row.state == WATCH_RUNNING) {
         *kept = row;
+    } else if (kept->state != WATCH_RUNNING) {
+        enum watch_state state = row.state < kept->state ? row.state : kept->state;
+        if (row.resident_bytes > kept->resident_bytes || isnan(kept->resident_bytes))
+            *kept = row;
+        kept->state = state;
     }
 }
 
@@ -194,14 +199,15 @@ static void add_tail(struct watch_view *view, const struct tail *tail,
 {
     size_t first = view->ranks.count;
     struct index ranks = {0};
+    double started = INFINITY, seen = 0;
     VEC_FOR (process, &tail->processes) {
         const struct process_row *row = &process->row;
         if (row->identity != leader->identity || row->world != leader->world ||
             (calls_mpi(row) && row->forked))
             continue;
         add_process(&view->ranks, &ranks, first, row_of(tail, process, now));
-        view->started = row->started < view->started ? row->started : view->started;
-        view->seconds = fmax(view->seconds, ((double)process->seen - (double)row->started) / 1e9);
+        started = fmin(started, (double)row->started);
+        seen = fmax(seen, (double)process->seen);
     }
     index_clear(&ranks);
     if (first == view->ranks.count)
@@ -210,6 +216,7 @@ static void add_tail(struct watch_view *view, const struct tail *tail,
     for (size_t i = first + 1; i < view->ranks.count; i++)
         add_to_node(&node, &view->ranks.items[i]);
     VEC_PUSH(&view->nodes, node);
+    view->seconds = fmax(view->seconds, (seen - started) / 1e9);
     view->running |= node.state == WATCH_RUNNING;
 }
 
@@ -224,7 +231,6 @@ struct watch_view *watch_update(struct watch *watch, int64_t now, struct error *
     if (leader) {
         view->command = leader->command;
         view->rank_count = leader->identity && leader->ranks > 0 ? leader->ranks : 1;
-        view->started = leader->started;
     }
     VEC_FOR (tail, &watch->tails) {
         view->damaged += tail->damaged;

@@ -37,8 +37,7 @@ typedef VEC(struct watch_row) watch_rows;
 struct watch_view {
     const char *command;
     int32_t rank_count;
-    int64_t started; /* ns since the epoch */
-    double seconds;  /* since then */
+    double seconds; /* that it has run */
     bool running;
     size_t damaged; /* stretches of files that were skipped */
     watch_rows ranks, nodes;

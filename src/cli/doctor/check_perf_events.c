@@ -1,4 +1,5 @@
 /* Whether this user may sample their own threads with perf events. */
+#include "base/sampling.h"
 #include "cli/doctor/doctor.h"
 
 #include <errno.h>
@@ -8,8 +9,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static enum check_status run(struct check_result *result)
+/* 0, or the error. */
+static int try_event(void)
 {
+    int refusal = sampling_perf_refusal();
+    if (refusal)
+        return refusal;
     struct perf_event_attr event = {
         .type = PERF_TYPE_SOFTWARE,
         .size = sizeof event,
@@ -21,23 +26,34 @@ static enum check_status run(struct check_result *result)
         .exclude_hv = 1,
     };
     int descriptor = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (descriptor >= 0) {
-        close(descriptor);
+    if (descriptor < 0)
+        return errno;
+    close(descriptor);
+    return 0;
+}
+
+static enum check_status run(struct check_result *result)
+{
+    int refusal = try_event();
+    if (!refusal) {
         buffer_printf(&result->found, "Allowed, so functions are sampled without signals.");
         return CHECK_OK;
     }
-    buffer_printf(&result->found, "Refused: %s.", strerror(errno));
+    buffer_printf(&result->found, "Refused: %s.", strerror(refusal));
     char *level = check_read_line("/proc/sys/kernel/perf_event_paranoid");
     if (level)
         buffer_printf(&result->found, " kernel.perf_event_paranoid is %s.", level);
     result->remedy = level && strtol(level, NULL, 10) > 2
-                         ? "Ask for 'sysctl kernel.perf_event_paranoid=2'. Until then a CPU-time "
-                           "timer can sample functions: see 'sonde run --help'."
-                         : "A container or the kernel forbids perf_event_open: ask for it to be "
-                           "allowed. Until then a CPU-time timer can sample functions: see "
-                           "'sonde run --help'.";
+                         ? "Ask the machine's staff for 'sysctl kernel.perf_event_paranoid=2'."
+                         : "Ask the machine's staff to allow perf_event_open, which a container or "
+                           "the kernel forbids.";
     free(level);
-    return CHECK_LIMITED;
+    bool harmless = sampling_timer_is_harmless();
+    buffer_printf(&result->found, " %s",
+                  harmless ? "A CPU-time timer samples functions instead."
+                           : "Functions are sampled only with 'sonde run --sampler timer', whose "
+                             "signal may interrupt a system call on this kernel.");
+    return harmless ? CHECK_LIMITED : CHECK_MISSING;
 }
 
 const struct check check_perf_events = {"perf-events", "Perf events", 300, run};

@@ -123,10 +123,12 @@ int top_refresh(struct top *top, struct error *err)
         if (strlen(node->host) > top->longest_host)
             top->longest_host = strlen(node->host);
     bool suspect = may_be_stuck(top->view);
-    if (suspect && began < top->next_diagnosis)
+    bool unchanged = top->view->seconds == top->diagnosed_at;
+    if (suspect && (unchanged || began < top->next_diagnosis))
         return 0;
     free(top->diagnosis);
     top->diagnosis = suspect ? diagnose(top) : NULL;
+    top->diagnosed_at = suspect ? top->view->seconds : NAN;
     if (suspect)
         top->next_diagnosis = began + diagnosis_pause + diagnosis_rest * (seconds_now() - began);
     return 0;

@@ -35,8 +35,9 @@ struct top {
     char *diagnosis;         /* why the job is stuck, or NULL */
     size_t longest_host;
 
-    struct watch *watch;   /* private, like the next */
+    struct watch *watch;   /* private, like the rest */
     double next_diagnosis; /* seconds since the epoch */
+    double diagnosed_at;   /* view->seconds then */
 };
 
 /* `run` must outlive `top`. `sort` is one of TOP_SORT_CHOICES. */
