@@ -6,7 +6,7 @@
 #include "analysis/waiting/symptoms.h"
 
 /* What keeps a rank outside MPI for longer, other than more work on its own CPU. */
-#define CAUSES_OF_SLOWNESS "slow-node gpu-uneven gpu-throttled"
+#define CAUSES_OF_SLOWNESS "slow-node gpu-uneven gpu-throttled single-writer stalled-node"
 
 /* A function is named as the cause if it holds this much of the busiest rank's excess. */
 static const double least_function_share = 0.2;
