@@ -67,7 +67,7 @@ def test_program_without_mpi(sonde):
     assert recording.report["mpi"] is None
     assert recording.report["by_rank"][0]["mpi_seconds"] is None
     assert recording.matrix == {}
-    assert "no MPI call was recorded" in recording.text()
+    assert "no MPI call was recorded" in " ".join(recording.text().split())
 
 
 @pytest.mark.parametrize("arguments, status, message", [

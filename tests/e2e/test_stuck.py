@@ -37,6 +37,13 @@ def test_the_peer_of_a_waitall_is_the_one_that_has_not_sent(sonde):
     assert "rank 2 waits in MPI_Barrier for rank 0, which never entered" in report["stuck"]["text"]
 
 
+def test_a_cycle_through_a_non_blocking_collective(sonde, mpi):
+    job, recording = start(sonde, "nonblocking", mpi=mpi)
+    with job:
+        report = await_kind(recording, "deadlock")
+    assert "rank 0 waits in MPI_Wait for rank 1, which never entered" in report["stuck"]["text"]
+
+
 @pytest.mark.parametrize("mode, kind, culprits, words", [
     ("absent", "stalled", [1], "rank 1, which never entered MPI_Allreduce in absent"),
     ("left-early", "abandoned", [1], "MPI_Finalize and never entered MPI_Barrier"),

@@ -53,6 +53,15 @@ static void wrong_tag(void)
     MPI_Barrier(WORLD);
 }
 
+static void nonblocking(void)
+{
+    MPI_Request request;
+    if (rank == 1)
+        receive_from(0, 0);
+    MPI_Ibarrier(WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static void polling(void)
 {
     for (int found = 0; !found; usleep(1000))
@@ -75,14 +84,9 @@ static void busy(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"cycle", cycle},
-        {"absent", absent},
-        {"left-early", left_early},
-        {"waitall", waitall},
-        {"wrong-tag", wrong_tag},
-        {"polling", polling},
-        {"busy", busy},
-        {0},
+        {"cycle", cycle},     {"absent", absent},           {"left-early", left_early},
+        {"waitall", waitall}, {"wrong-tag", wrong_tag},     {"polling", polling},
+        {"busy", busy},       {"nonblocking", nonblocking}, {0},
     };
     return run_modes(argc, argv, modes);
 }

@@ -37,6 +37,14 @@ static struct analysis_context *finish(struct memory_run *run, int64_t time)
     return analysis_create(must_load(&run->source, (struct profile_options){0}), NULL);
 }
 
+static void next_node(struct memory_run *run, int64_t time)
+{
+    memory_frame(run, time);
+    frame_writer_destroy(run->writer);
+    run->writer = frame_writer_create(2);
+    ADD(run, node, "other", "boot", .interval_ns = 1000 * MS);
+}
+
 static void release(struct analysis_context *context)
 {
     struct profile *profile = (struct profile *)context->profile;
@@ -91,12 +99,8 @@ static struct analysis_context *two_nodes(const struct node_case *given)
 {
     struct memory_run *run = memory_create();
     for (int32_t node = 0; node < 2; node++) {
-        if (node) {
-            memory_frame(run, AT(10000));
-            frame_writer_destroy(run->writer);
-            run->writer = frame_writer_create(2);
-            ADD(run, node, "other", "boot", .interval_ns = 1000 * MS);
-        }
+        if (node)
+            next_node(run, AT(10000));
         define_sites(run);
         for (int32_t i = 0; i < given->per_node; i++) {
             ADD(run, process, i + 1, .identity = LIVE_MPI, .world = 1,
@@ -219,6 +223,25 @@ static void kinds_of_waiting(void **state)
     }
 }
 
+static void waits_at_different_times_are_no_cycle(void **state)
+{
+    (void)state;
+    struct memory_run *run = memory_create();
+    for (int32_t rank = 0; rank < 2; rank++) {
+        if (rank)
+            next_node(run, AT(5000));
+        define_sites(run);
+        ADD(run, process, rank + 1, .identity = LIVE_MPI, .world = 1, .rank = rank, .ranks = 2,
+            .started = AT(0), .init_ended = AT(0));
+        wait_in(run, rank, RECV, 2000, 1 - rank);
+    }
+    struct analysis_context *context = finish(run, AT(10000));
+    const struct stuck *stuck = analysis_get(context, &stuck_analysis);
+    assert_int_equal(stuck->waiting, 2);
+    assert_int_equal(stuck->kind, STUCK_NOT);
+    release(context);
+}
+
 static struct analysis_context *run_of(int32_t ranks, int64_t ms, uint32_t site, int64_t site_ms)
 {
     struct memory_run *run = begin(ranks, AT(ms));
@@ -251,6 +274,7 @@ int main(void)
         cmocka_unit_test(a_cycle_of_ten_thousand_fits_a_screen),
         cmocka_unit_test(counts_tell_who_never_entered),
         cmocka_unit_test(kinds_of_waiting),
+        cmocka_unit_test(waits_at_different_times_are_no_cycle),
         cmocka_unit_test(a_difference_across_rank_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -186,10 +186,26 @@ static bool find_hopeless(const struct graph *graph, bool (*test)(const struct s
     return false;
 }
 
+/* A node's file may lag behind the others', and waits at different times make no cycle. */
+static bool waited_together(const struct graph *graph)
+{
+    double last_start = 0, first_end = INFINITY;
+    VEC_FOR (rank, &graph->stuck->cycle) {
+        double seen = (double)graph->profile->ranks[*rank].ended / 1e9;
+        last_start = fmax(last_start, seen - graph->stuck->ranks[*rank].seconds);
+        first_end = fmin(first_end, seen);
+    }
+    return last_start < first_end;
+}
+
 static enum stuck_kind find_kind(const struct graph *graph)
 {
     struct stuck *stuck = graph->stuck;
     find_cycle(graph);
+    if (stuck->cycle.count && !waited_together(graph)) {
+        stuck->cycle.count = 0;
+        return STUCK_NOT;
+    }
     if (stuck->cycle.count) {
         stuck->witness = stuck->cycle.items[0];
         return STUCK_DEADLOCK;

@@ -201,14 +201,18 @@ static void put_ranks(json_t *object, const char *key, const rank_vec *ranks)
         json_array_append_new(array, json_integer(*rank));
 }
 
-/* A wait on several requests has one peer once the messages that have come are set aside. */
+/* A wait on several requests has one peer once the messages that have come are set aside.
+ * The counts of ranks that are still moving were not taken at one moment, and prove nothing. */
 static void narrow_unfinished(const struct stuck *stuck, json_t *document)
 {
     json_t *rows = json_object_get(document, "unfinished");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
-        int32_t peer = stuck_peer(stuck, (int32_t)json_integer_value(json_object_get(row, "rank")));
-        if (peer >= 0)
+        int32_t rank = (int32_t)json_integer_value(json_object_get(row, "rank"));
+        int32_t peer = stuck_peer(stuck, rank);
+        bool moving = json_is_true(json_object_get(row, "running")) &&
+                      stuck->ranks[rank].state != STATE_BLOCKED;
+        if (peer >= 0 && !moving)
             json_put_integer(row, "peer", peer);
     }
 }
