@@ -87,7 +87,7 @@ struct pattern_residual {
     double mean_degree; /* of those pairs, over the ranks that send any */
     int32_t max_degree;
     int32_t median_distance; /* between their ranks' numbers, by bytes */
-    double locality;         /* the share of their bytes between ranks closer than ranks / 16 */
+    double locality;         /* the share of their bytes within pattern_near_distance */
     size_t top_count;
     struct pattern_pair top[PATTERN_TOP_PAIRS]; /* the largest difference first */
 };

@@ -1,0 +1,65 @@
+/* One step of the search: asks every recogniser for terms, and keeps those that fit best. */
+#ifndef SONDE_ANALYSIS_PATTERN_HUNT_H
+#define SONDE_ANALYSIS_PATTERN_HUNT_H
+
+#include "analysis/pattern/remainder.h"
+
+/* A term with its scales, and what subtracting it would do. */
+struct candidate {
+    struct pattern_term term;
+    double *scatter; /* by direction: what may be left of a pair and still count as noise */
+    double score;    /* the length of the explanation afterwards; lower is better */
+    uint64_t key;    /* the same for all sums of terms that leave the same remainder */
+    size_t parent;
+};
+
+/* The best few, best first. */
+struct shortlist {
+    VEC(struct candidate) best;
+    size_t room;
+};
+
+struct rank_load {
+    int32_t peers;
+    float bytes;
+};
+
+struct hunt {
+    /* Set by the caller. */
+    const struct remainder *left;
+    struct budget *budget;
+    struct shortlist *shortlist;
+    double score;
+    uint64_t key;
+    size_t parent;
+
+    /* For recognisers. */
+    int32_t ranks, active_ranks;
+    struct rank_load *sent, *received; /* open pairs, by rank */
+    VEC(double) values;                /* a sample of the open pairs' bytes, ascending */
+    double best_share;                 /* of the open bytes, that one term has accounted for */
+    bool settled;                      /* a large graph has a term that needs no rival */
+    struct index tried;                /* sets of members */
+};
+
+void hunt_run(struct hunt *hunt);
+
+/* Runs every recogniser on one axis of members in rank order, unless it has been tried. */
+void hunt_among(struct hunt *hunt, struct pattern_grid *members);
+
+/* Fits scales to the directions of `term`, and shortlists each honest result. Clears `term`. */
+void hunt_offer(struct hunt *hunt, struct pattern_term *term);
+
+/* The share of all possible pairs whose open bytes are from `low` to `high`. */
+double hunt_chance(const struct hunt *hunt, double low, double high);
+
+static inline bool hunt_over(struct hunt *hunt)
+{
+    return hunt->settled || budget_spent(hunt->budget);
+}
+
+/* Takes `candidate`. */
+void shortlist_add(struct shortlist *shortlist, struct candidate *candidate);
+void candidate_clear(struct candidate *candidate);
+
+#endif

@@ -1,0 +1,69 @@
+/* What is left of a graph's pairs after some terms, and the work allowed for explaining it. */
+#include "analysis/pattern/remainder.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static void allocate(struct remainder *remainder)
+{
+    remainder->bytes = xcalloc(remainder->graph->pairs + 1, sizeof *remainder->bytes);
+    remainder->marks = xcalloc(remainder->graph->pairs + 1, sizeof *remainder->marks);
+}
+
+struct remainder remainder_start(const struct comm_graph *graph)
+{
+    struct remainder remainder = {.graph = graph};
+    allocate(&remainder);
+    for (int32_t rank = 0; rank < graph->ranks; rank++) {
+        for (uint32_t pair = graph->first[rank]; pair < graph->first[rank + 1]; pair++) {
+            if (graph->peer[pair] == rank || graph->bytes[pair] == 0)
+                continue;
+            remainder.bytes[pair] = graph->bytes[pair];
+            remainder.marks[pair] = PAIR_OPEN;
+            remainder.total += graph->bytes[pair];
+            remainder.total_pairs++;
+        }
+    }
+    remainder.open_bytes = remainder.total;
+    remainder.open_pairs = remainder.total_pairs;
+    return remainder;
+}
+
+struct remainder remainder_copy(const struct remainder *remainder)
+{
+    struct remainder copy = *remainder;
+    allocate(&copy);
+    memcpy(copy.bytes, remainder->bytes, remainder->graph->pairs * sizeof *copy.bytes);
+    memcpy(copy.marks, remainder->marks, remainder->graph->pairs);
+    return copy;
+}
+
+void remainder_clear(struct remainder *remainder)
+{
+    free(remainder->bytes);
+    free(remainder->marks);
+    remainder->bytes = NULL;
+    remainder->marks = NULL;
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+struct budget budget_start(double work, double seconds)
+{
+    return (struct budget){.work = work, .deadline = seconds > 0 ? now() + seconds : 0};
+}
+
+bool budget_spent(struct budget *budget)
+{
+    if (budget->work > 0 && budget->deadline > 0 && now() > budget->deadline)
+        budget->timed_out = true;
+    return budget->work <= 0 || budget->timed_out;
+}
