@@ -32,15 +32,14 @@ void cover_destroy(pair_list *cover, size_t directions)
     free(cover);
 }
 
-static void subtract_from_pair(struct remainder *remainder, uint32_t pair, double scale,
-                               double scatter)
+static void subtract_from_pair(struct remainder *remainder, uint32_t pair, double scale, double scatter, uint8_t marks)
 {
     double before = remainder_at(remainder, pair), after = remainder->bytes[pair] - scale;
     if (is_exact(after, remainder->graph->bytes[pair]))
         after = 0;
     bool open = before > 0 && after > scatter;
     remainder->bytes[pair] = after;
-    remainder->marks[pair] = PAIR_COVERED | (open ? PAIR_OPEN : 0);
+    remainder->marks[pair] = (remainder->marks[pair] & ~PAIR_OPEN) | marks | (open ? PAIR_OPEN : 0);
     remainder->open_pairs -= before > 0 && !open;
     remainder->open_bytes -= open ? scale : before;
 }
@@ -49,10 +48,11 @@ void cover_subtract(struct remainder *remainder, const struct pattern_term *term
                     const double *scatter)
 {
     pair_list *cover = cover_create(remainder->graph, term, 0);
+uint8_t marks = PAIR_COVERED | (term->kind == PATTERN_MANY_TO_MANY ? 0 : PAIR_SHAPED);
     for (size_t i = 0; i < term->directions.count; i++)
         VEC_FOR (pair, &cover[i])
             if (*pair != INDEX_NONE)
                 subtract_from_pair(remainder, *pair, term->directions.items[i].scale,
-                                   scatter ? scatter[i] : 0);
+                                   scatter ? scatter[i] : 0, marks);
     cover_destroy(cover, term->directions.count);
 }

@@ -124,7 +124,7 @@ static struct tally measure(const struct hunt *hunt, const pair_list *pairs, boo
     measure_values(hunt, pairs, &tally);
     VEC_FOR (pair, pairs) {
         double bytes = remainder_at(hunt->left, *pair);
-        tally.fresh += bytes > 0 && !(hunt->left->marks[*pair] & PAIR_COVERED);
+        tally.fresh += bytes > 0 && !(hunt->left->marks[*pair] & PAIR_SHAPED);
         tally.bytes += bytes < 2 * tally.median ? bytes : 2 * tally.median;
         tally.error += fabs(bytes - tally.median);
         tally.key += hash_mix(*pair + 1ULL);
@@ -191,6 +191,18 @@ static bool stands_out(const struct fit *fit, const struct pattern_term *term,
            share >= (is_renumbered(term) ? 0.95 : 0.5);
 }
 
+/* An uneven part of an earlier term, such as its boundary, is not a pattern of its own. */
+static bool is_patch(const struct hunt *hunt, const struct pattern_term *term,
+                     const struct tally *sum)
+{
+    bool gridded = term->kind == PATTERN_STENCIL || term->kind == PATTERN_SWEEP;
+    bool exact = is_exact(sum->error, sum->bytes);
+    if (term->grid->cells < hunt->ranks || is_renumbered(term))
+        return 3 * sum->fresh < sum->open &&
+               (gridded || !exact || 3 * sum->bytes < hunt->left->open_bytes);
+    return gridded && 10 * sum->fresh < sum->open && !exact;
+}
+
 /* `sum` adds up the tallies of the term's directions. */
 static bool is_honest(const struct fit *fit, const struct pattern_term *term,
                       const struct tally *sum)
@@ -211,11 +223,7 @@ static bool is_honest(const struct fit *fit, const struct pattern_term *term,
     /* Any ranks can be lined up along some of their pairs. */
     if (is_renumbered(term) && (sum->open < 1.3 * grid->cells || (grid->axes == 1 && share < 0.8)))
         return false;
-    /* Patches on a few ranks of an earlier term, such as its boundary, are not patterns. */
-    if (grid->cells < hunt->ranks && 2 * sum->fresh < sum->open &&
-        (share < 1.0 / 3 || (4 * sum->open < hunt->left->open_pairs && sum->error > 0)))
-        return false;
-    return stands_out(fit, term, sum, parameters);
+    return !is_patch(hunt, term, sum) && stands_out(fit, term, sum, parameters);
 }
 
 static double term_cost(const struct fit *fit, const struct pattern_term *term)

@@ -67,6 +67,29 @@ double stencil_cost(const struct pattern_term *term)
     return cost;
 }
 
+static double scale_toward(const struct pattern_term *term, int axis, int32_t step, int32_t next_step)
+{
+    int32_t offset[GRID_MAX_AXES] = {0};
+    offset[axis] = step;
+    offset[axis + 1] = next_step;
+    VEC_FOR (direction, &term->directions)
+        if (memcmp(direction->offset, offset, sizeof offset) == 0)
+            return direction->scale;
+    return 0;
+}
+
+/* An axis cut into pairs shows as one lopsided diagonal: the step from a pair to the next. */
+static bool splits_an_axis(const struct pattern_term *term)
+{
+    for (int axis = 0; axis + 1 < term->grid->axes; axis++) {
+        double carry = scale_toward(term, axis, 1, -1);
+        if (term->grid->dims[axis + 1] == 2 && carry > scale_toward(term, axis, 0, 1) / 2 &&
+            carry > 3 * scale_toward(term, axis, 1, 1))
+            return true;
+    }
+    return false;
+}
+
 static bool settle(struct pattern_term *term)
 {
     const struct pattern_grid *grid = term->grid;
@@ -75,7 +98,7 @@ static bool settle(struct pattern_term *term)
         int axis = stencil_face_axis(direction);
         faced |= axis >= 0 ? 1U << axis : 0;
     }
-    if (faced != (1U << grid->axes) - 1)
+    if (faced != (1U << grid->axes) - 1 || splits_an_axis(term))
         return false;
 
     int long_axes = 0, rings = 0;
