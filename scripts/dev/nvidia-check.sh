@@ -8,7 +8,7 @@ nccl=$conda_prefix/include
 for version in 12.9 13; do
     need_conda_environment "cuda$version" targets --no-deps "cuda-nvml-dev=$version" \
         "cuda-cupti-dev=$version" "cuda-cudart-dev_linux-64=$version" \
-        "cuda-crt-dev_linux-64=$version"
+        "cuda-crt-dev_linux-64=$version" "cuda-cccl_linux-64=$version"
     say "CUDA $version"
     SONDE_INTERNAL_NVIDIA_INCLUDE=$conda_prefix/targets/x86_64-linux/include:$nccl \
         "$PYTHON" -m pytest -q tests/nvidia/check_headers.py

@@ -191,3 +191,13 @@ def test_switched_off(sonde):
     recording = GpuNode(sonde.directory).record(sonde, "0", "compute", "--gpu", "off")
     assert recording.report["gpu"] is None
     assert "--gpu off" in gaps(recording)["gpu"]
+
+
+def test_the_rank_that_never_entered_an_nccl_collective_is_named(sonde):
+    node = GpuNode(sonde.directory)
+    job, recording = sonde.start(node.command("0,1,2,3", "behind hang"), "--interval", "0.05",
+                                 env=node.env)
+    with job:
+        report = recording.await_report(lambda report: report.get("stuck"), "the job to be stuck")
+    assert "rank 2" in report["stuck"]["text"].lower()
+    assert "ncclAllReduce" in report["stuck"]["text"]

@@ -23,7 +23,7 @@ def parameters(text, function):
     text = re.sub(r"/\*.*?\*/|//[^\n]*", "", text, flags=re.S)
     found = re.search(rf"\b{function}\)?\s*\(([^)]*)\)\s*;", text)
     assert found, f"{function} is not declared"
-    return [part.strip() for part in found[1].split(",") if part.strip() != "void"]
+    return [part.strip() for part in found[1].split(",") if part.strip() not in ("", "void")]
 
 
 def latest(structure):

@@ -141,7 +141,7 @@ static void start(void)
     open_segment();
 }
 
-__attribute__((constructor(200))) void probe_start(void)
+void probe_start(void)
 {
     static uint32_t started;
     if (__atomic_exchange_n(&started, 1, __ATOMIC_ACQ_REL))
@@ -149,6 +149,11 @@ __attribute__((constructor(200))) void probe_start(void)
     int saved = errno;
     start();
     errno = saved;
+}
+
+__attribute__((constructor(200))) static void at_start(void)
+{
+    probe_start();
 }
 
 uint64_t probe_ticks_per_second(void)

@@ -57,6 +57,7 @@ enum {
 
 struct caller {
     struct live_caller *live;
+    bool failed; /* the call in progress has run the program's error handler */
     struct map sites, peers;
     struct handle_note types[HANDLE_NOTES], comms[HANDLE_NOTES];
     struct map collectives;
@@ -136,6 +137,7 @@ PROBE_INLINE bool call_enter(struct call *call, enum function_id function,
         !(site = site_search(caller, key, (uintptr_t)return_address, frame)))
         return false;
     thread->mpi_frame = frame;
+    caller->failed = false;
     call->thread = thread;
     call->caller = caller;
     call->site = site;
@@ -158,6 +160,11 @@ PROBE_INLINE void call_end(struct call *call)
 {
     call->ended = probe_now();
     __atomic_store_n(&call->caller->live->since, 0, __ATOMIC_RELAXED);
+}
+
+PROBE_INLINE bool call_succeeded(const struct call *call, int outcome)
+{
+    return outcome == 0 && !call->caller->failed;
 }
 
 /* A thread that moves between cores can see the clock step back a little. */

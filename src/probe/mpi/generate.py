@@ -7,7 +7,7 @@ from typing import Iterator
 
 INT_PARAMETERS = {"dest", "source", "root", "target", "length", "partitions"}
 ARRAY_SUFFIXES = ("counts", "displs")
-HEADERS = ["collective", "file", "narrow", "payload", "point", "request", "rma", "startup"]
+HEADERS = ["collective", "errors", "file", "narrow", "payload", "point", "request", "rma", "startup"]
 
 # These get a body for each of their two names, which saves a call and the shuffling of arguments.
 HOT = {"Send", "Recv", "Isend", "Irecv", "Sendrecv", "Wait", "Waitall", "Test", "Allreduce"}
@@ -139,7 +139,7 @@ def body(function: Function) -> str:
     forward = invoke("next", function.parameters)
     if function.family == "UNCOUNTED":
         return f"    (void)from; (void)frame;\n    return {forward};"
-    succeeded = "nccl_accepted(outcome)" if function.is_nccl else "outcome == 0"
+    succeeded = "nccl_accepted(outcome)" if function.is_nccl else "call_succeeded(&call, outcome)"
     return f"""    struct call call;
     if (!call_enter(&call, FUNCTION_{function.name}, from, frame))
         return {forward};

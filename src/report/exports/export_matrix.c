@@ -17,6 +17,21 @@ static enum peer_traffic chosen_traffic(const struct settings *settings)
     return strcmp(name, "internal") == 0 ? PEER_INTERNAL : PEER_POINT_TO_POINT;
 }
 
+/* NCCL's sends are point-to-point traffic too. Gives a pair's sum at the first of its rows. */
+static bool pair_of(const struct profile_rank *rank, const struct rank_peer *row,
+                    enum peer_traffic traffic, struct rank_peer *pair)
+{
+    *pair = *row;
+    if (traffic != PEER_POINT_TO_POINT)
+        return row->traffic == traffic;
+    if (row->traffic == PEER_NCCL)
+        return !profile_rank_peer(rank, traffic, row->peer);
+    const struct rank_peer *nccl = profile_rank_peer(rank, PEER_NCCL, row->peer);
+    pair->bytes_sent += nccl ? nccl->bytes_sent : 0;
+    pair->messages_sent += nccl ? nccl->messages_sent : 0;
+    return row->traffic == traffic;
+}
+
 static void write_pair(struct csv_out *csv, int32_t rank, const struct rank_peer *peer)
 {
     csv_out_integer(csv, rank);
@@ -39,8 +54,9 @@ static int write_matrix(const struct export_request *request, struct analysis_co
     for (int32_t rank = 0; rank < profile->rank_count; rank++) {
         if (!profile_has_rank(profile, rank))
             continue;
-        VEC_FOR (peer, &profile->ranks[rank].peers) {
-            if (peer->traffic != traffic || (!peer->messages_sent && !peer->bytes_sent))
+        VEC_FOR (row, &profile->ranks[rank].peers) {
+            struct rank_peer pair, *peer = &pair;
+            if (!pair_of(&profile->ranks[rank], row, traffic, &pair) || (!peer->messages_sent && !peer->bytes_sent))
                 continue;
             if (peer->peer >= 0) {
                 write_pair(&csv, rank, peer);
