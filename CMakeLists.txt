@@ -22,8 +22,8 @@ sonde_optional(HWLOC hwloc libhwloc-dev "node topology")
 
 file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt)
 foreach(part IN LISTS parts)
-  get_filename_component(folder ${part} DIRECTORY)
-  add_subdirectory(${folder})
+  get_filename_component(part_folder ${part} DIRECTORY)
+  add_subdirectory(${part_folder})
 endforeach()
 
 if(SONDE_TESTS)
