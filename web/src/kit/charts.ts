@@ -6,15 +6,7 @@ import { paint, paletteColour, type Colour } from "./colours";
 import { h, type Child } from "./dom";
 import type { Format, Value } from "./format";
 import { legend } from "./layout";
-import {
-  axis,
-  LEFT_AXIS_WIDTH,
-  moment,
-  plot,
-  tickLabels,
-  timeOptions,
-  type TimeAxis,
-} from "./plot";
+import { axis, LEFT_AXIS_WIDTH, moment, plot, ticksIn, timeOptions, type TimeAxis } from "./plot";
 import { tipRows } from "./tooltip";
 
 export interface Series {
@@ -34,6 +26,9 @@ interface Chart {
   x: readonly number[];
   series: Series[];
   stacked?: boolean;
+
+  /** For a chart under one with the same lines. */
+  noLegend?: boolean;
   max?: number;
   height?: number;
 }
@@ -104,7 +99,11 @@ function valuesTip(chart: Chart, title: string, i: number): Child {
 }
 
 function withLegend(chart: Chart, drawing: HTMLElement): HTMLElement {
-  return h("figure", chart.series.length > 1 && legend(coloured(chart.series)), drawing);
+  return h(
+    "figure",
+    chart.series.length > 1 && !chart.noLegend && legend(coloured(chart.series)),
+    drawing,
+  );
 }
 
 export function timeChart(chart: TimeChart): HTMLElement {
@@ -117,8 +116,8 @@ export function timeChart(chart: TimeChart): HTMLElement {
     const left = axis({
       label: chart.label,
       size: LEFT_AXIS_WIDTH - 16,
-      values: tickLabels(chart.format),
-      space: 26,
+      ...ticksIn(chart.format),
+      space: 22,
     });
     return {
       ...shared,
@@ -165,8 +164,8 @@ export function lineChart(chart: LineChart): HTMLElement {
       y: chart.logY ? { distr: logarithmic } : fromZero(chart),
     },
     axes: [
-      axis({ label: chart.xLabel, size: 24, values: tickLabels(chart.xFormat) }),
-      axis({ label: chart.label, size: 68, values: tickLabels(chart.format) }),
+      axis({ label: chart.xLabel, size: 24, ...ticksIn(chart.xFormat) }),
+      axis({ label: chart.label, size: 68, ...ticksIn(chart.format) }),
     ],
     cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
     series: [

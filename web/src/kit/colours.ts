@@ -40,4 +40,4 @@ export function shades(ramp: Ramp): (fraction: number) => string {
   return (fraction) => table[Math.round(Math.min(1, Math.max(0, fraction || 0)) * SHADES)] ?? "";
 }
 
-export const CHART_FONT = "11px system-ui, sans-serif";
+export const CHART_FONT = "11px Inter, system-ui, sans-serif";

@@ -27,6 +27,7 @@ export function choice<T extends string>(
   label: string,
   options: [T, string][],
   changed: () => void,
+  mostButtons = MOST_BUTTONS,
 ): Choice<T> {
   const fallback = options[0]?.[0] as T;
   const value = options.find(([option]) => option === state.get(key))?.[0] ?? fallback;
@@ -66,7 +67,7 @@ export function choice<T extends string>(
   const element = h(
     "span.control",
     h("span.label", label),
-    options.length > MOST_BUTTONS ? menu() : radios(),
+    options.length > mostButtons ? menu() : radios(),
   );
   const result = { element, value };
   return result;

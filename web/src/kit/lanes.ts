@@ -31,7 +31,7 @@ export interface Lanes {
 }
 
 const ROW_HEIGHT = 26;
-const MOST_HEIGHT = 320;
+const MOST_HEIGHT = 256;
 const LABEL_HEIGHT = 16;
 const LABEL_CHARACTERS = 14;
 
@@ -111,6 +111,12 @@ export interface HeatMap {
   max?: number;
   ramp?: Ramp;
   click?: (row: number) => void;
+}
+
+/** A round top for a scale of shares, so that a small share does not look like a large one. */
+export function shareScale(rows: (readonly Value[])[]): number {
+  const most = max(rows, (values) => max(values, (value) => value)) ?? 0;
+  return [0.1, 0.25, 0.5].find((top) => most <= 0.8 * top) ?? 1;
 }
 
 export function heatMap(map: HeatMap): HTMLElement {

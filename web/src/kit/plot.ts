@@ -34,8 +34,14 @@ export function axis(more: uPlot.Axis): uPlot.Axis {
   };
 }
 
-export function tickLabels(write: format.Format): uPlot.Axis.Values {
-  return (_, ticks) => ticks.map((tick) => (tick == null ? "" : format.trimmed(write)(tick)));
+const POWERS_OF_TWO = Array.from({ length: 60 }, (_, power) => 2 ** power);
+
+/** Ticks at numbers that are round in these units. */
+export function ticksIn(write: format.Format): uPlot.Axis {
+  return {
+    values: (_, ticks) => ticks.map((tick) => (tick == null ? "" : format.trimmed(write)(tick))),
+    ...(write === format.binaryBytes && { incrs: POWERS_OF_TWO }),
+  };
 }
 
 /** A moment on the axis, for a tip. */

@@ -5,9 +5,18 @@ import { stackedBar } from "../kit/bars";
 import { h, joined, type Child } from "../kit/dom";
 import * as format from "../kit/format";
 import { columns, facts, legend, note } from "../kit/layout";
+import * as state from "../kit/state";
 import { numberColumn, optional, table, type Column } from "../kit/table";
 import { term } from "../kit/tooltip";
-import { rankLink, sizeHistogram, spreadText, stripChart, timeColumns } from "./parts";
+import {
+  rangeWeights,
+  rankLink,
+  sizeHistogram,
+  spreadText,
+  stripChart,
+  timeColumns,
+  weightedSum,
+} from "./parts";
 import { TERMS } from "./terms";
 import type { Call, Report, Site } from "./types";
 
@@ -59,6 +68,30 @@ function detail(call: Call & Partial<Site>): Child {
   );
 }
 
+type Timelines = { from_seconds: number; bin_seconds: number } & Record<
+  "calls" | "sites",
+  number[][]
+>;
+
+/** The column of seconds in the brushed range, if there is one. */
+function rangeColumn<Row>(report: Report, id: "calls" | "sites", all: Row[]): Column<Row> | null {
+  const lines = report.page?.calls as Timelines | null | undefined;
+  if (!lines || !state.range()) return null;
+  const weights = rangeWeights(
+    report,
+    lines.from_seconds,
+    lines.bin_seconds,
+    lines[id][0]?.length ?? 0,
+  );
+  const seconds = new Map(lines[id].map((line, i) => [all[i], weightedSum(line, weights)]));
+  return numberColumn(
+    "In range",
+    format.seconds,
+    (row) => seconds.get(row),
+    "Seconds on the average rank in the chosen range. A call counts in the recording interval that it ended in.",
+  );
+}
+
 /** `all` is the report's list, whose order the strips follow. Start-up is left out. */
 export function callTable<Row extends Call>(
   report: Report,
@@ -70,15 +103,17 @@ export function callTable<Row extends Call>(
   const longest = max(rows, (row) => row.seconds.mean);
   const strip = (row: Row): Child =>
     stripChart(report, report.page?.spreads?.[id][all.indexOf(row)], "orange");
+  const inRange = rangeColumn(report, id, all);
   const error = report.mpi?.sync?.error_seconds;
   return [
     table<Row>({
       id,
       rows,
-      sort: "Mean",
+      sort: inRange?.label ?? "Mean",
       detail,
       columns: [
         name,
+        inRange,
         { label: "Sync and transfer", cell: (row) => splitBar(row, longest) },
         ...timeColumns(report, strip),
         optional(numberColumn("Sync", format.seconds, (row) => row.sync_seconds?.mean, TERMS.sync)),
@@ -89,6 +124,7 @@ export function callTable<Row extends Call>(
     h(
       "div.toolbar",
       legend(Object.values(KINDS)),
+      inRange && note("The other columns cover the whole run."),
       rows.some((row) => row.sync_estimated) &&
         note("Sync time is estimated from a sample of the calls."),
       !!error && note(`The nodes' clocks leave sync time uncertain by ${format.seconds(error)}.`),

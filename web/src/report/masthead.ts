@@ -8,7 +8,8 @@ export function masthead(title: string, subtitle: Child): HTMLElement {
   const mark = svg(
     "svg",
     { viewBox: "0 0 26 26", "aria-hidden": "true" },
-    svg("path", { d: "M5 21h.01M5 13.5a7.5 7.5 0 0 1 7.5 7.5M5 6a15 15 0 0 1 15 15" }),
+    svg("path", { d: "M13 2v9M2.5 14a10.5 10.5 0 0 0 21 0" }),
+    svg("circle", { cx: 13, cy: 14, r: 3.5, fill: "var(--blue)" }),
   );
   return h(
     "header.masthead",

@@ -1,5 +1,5 @@
 // Small pieces that the sections share: links to ranks and nodes, spreads, the axis of time.
-import { max } from "d3-array";
+import { max, sum } from "d3-array";
 
 import { histogram } from "../kit/bars";
 import { cssColour, type Colour } from "../kit/colours";
@@ -12,7 +12,7 @@ import * as state from "../kit/state";
 import { numberColumn, type Column } from "../kit/table";
 import { tipRows, withTip } from "../kit/tooltip";
 import { TERMS } from "./terms";
-import type { Report, SizeBucket, Spread, Strip, Timed } from "./types";
+import type { NodeRow, RankRow, Report, SizeBucket, Spread, Strip, Timed } from "./types";
 
 export const RANKS_TAB = "Nodes and ranks";
 
@@ -58,6 +58,23 @@ export function span(first: number, last: number): string {
 export function timeAxis({ run }: Pick<Report, "run">, untitled = false): TimeAxis {
   const from = run.from_seconds ?? 0;
   return { from, to: Math.max(run.to_seconds ?? 0, from + 1e-6), untitled };
+}
+
+/** For each bin of time, the share of it that is in the brushed range. */
+export function rangeWeights(report: Report, start: number, step: number, bins: number): number[] {
+  const [range, end] = [state.range(), timeAxis(report).to];
+  return Array.from({ length: bins }, (_, i) =>
+    state.overlap(range, start + i * step, Math.min(end, start + (i + 1) * step)),
+  );
+}
+
+export function weightedSum(values: readonly format.Value[], weights: number[]): number {
+  return sum(values, (value, i) => (value ?? 0) * (weights[i] ?? 0));
+}
+
+/** Those that the report lists. */
+export function ranksOn(report: Report, node: NodeRow): RankRow[] {
+  return (report.by_rank ?? []).filter((row) => row.host === node.host);
 }
 
 /** Says so if the report had to shorten a list. */

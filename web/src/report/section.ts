@@ -19,8 +19,8 @@ export interface Section {
   /** What to do to have it measured. */
   howToMeasure?: string;
 
-  /** It follows the brushed range of time (kit/state.ts). Others are marked "whole run". */
-  followsRange?: boolean;
+  /** Where it follows the brushed range (kit/state.ts). Elsewhere it is marked "whole run". */
+  followsRange?: "job" | "always";
 
   /** It makes its own cards, instead of filling one that has its title. */
   ownCards?: boolean;

@@ -19,12 +19,14 @@ function titleOf(section: Section): Child {
   const range = state.range();
   if (!range) return section.title;
   const [from, to] = [range.from, range.to].map(format.trimmed(format.duration));
-  const scope = section.followsRange
-    ? `${from} to ${to}`
-    : term(
-        "whole run",
-        `For this range alone: sonde report RUN --from ${range.from} --to ${range.to} --format html`,
-      );
+  const drilled = state.get("rank") ?? state.get("node");
+  const scope =
+    section.followsRange && (drilled == null || section.followsRange === "always")
+      ? `${from} to ${to}`
+      : term(
+          "whole run",
+          `For this range alone: sonde report RUN --from ${range.from} --to ${range.to} --format html`,
+        );
   return [section.title, h("span.scope", scope)];
 }
 
@@ -45,19 +47,23 @@ function sectionCard(report: Report, section: Section, content: () => Child): Ch
 
 function jobCards(report: Report, all: Section[], tab: string): Child {
   const sections = all.filter((section) => section.tab === tab);
+  const isFirstWithKey = (section: Section): boolean =>
+    all.find(({ keys }) => keys[0] === section.keys[0]) === section;
   const [measured, unmeasured] = [true, false].map((wanted) =>
     sections.filter((section) => hasData(report, section) === wanted),
   );
   return [
     measured?.map((section) => sectionCard(report, section, () => section.job(report, all))),
-    unmeasured?.map((section) =>
-      h(
-        "section.card.unmeasured",
-        { "data-keys": section.keys.join(" ") },
-        h("h2", section.title),
-        whyUnmeasured(report, section),
+    unmeasured
+      ?.filter(isFirstWithKey)
+      .map((section) =>
+        h(
+          "section.card.unmeasured",
+          { "data-keys": section.keys.join(" ") },
+          h("h2", section.title),
+          whyUnmeasured(report, section),
+        ),
       ),
-    ),
   ];
 }
 

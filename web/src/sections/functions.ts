@@ -17,7 +17,7 @@ function nameCell({ name, file, line, module }: FunctionRow): Child {
 }
 
 export default {
-  keys: ["functions"],
+  keys: ["functions", "sampling"],
   title: "Functions",
   tab: "Time",
   order: 210,

@@ -105,14 +105,14 @@ function layerView(
   const blocks = layer[`by_${by}`];
   const cells = pairsOf(blocks)
     .map((pair) => ({ ...pair, value: pair[measure] }))
-    .sort((a, b) => a.value - b.value);
+    .sort((a, b) => b.value - a.value);
   const chart = matrixChart({
     id: "matrix",
     label: format.capitalised(measure),
     format: measure === "bytes" ? format.bytes : format.count,
     log,
     side: Math.ceil(blocks.items / blocks.block),
-    cells,
+    cells: [...cells].reverse(),
     rowTitle: `From ${by}`,
     columnTitle: `To ${by}`,
     nameOf: (index) => blocks.hosts?.[index] ?? String(index * blocks.block),
@@ -128,7 +128,7 @@ function layerView(
   });
   const heaviest = table<Pair>({
     id: "pairs",
-    rows: cells.slice(-HEAVIEST_PAIRS).sort((a, b) => b.value - a.value),
+    rows: cells.slice(0, HEAVIEST_PAIRS),
     columns: [
       {
         label: "From",

@@ -7,6 +7,7 @@ export default {
   title: "MPI calls",
   tab: "Time",
   order: 220,
+  followsRange: "job",
   howToMeasure:
     'Record a program that is dynamically linked to MPI. "sonde doctor" checks the setup.',
   job: (report) =>

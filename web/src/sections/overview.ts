@@ -151,7 +151,15 @@ export default {
     findingsCard(report),
     report.series &&
       report.series.bins.length > 1 &&
-      card("The run over time", activityChart(report.series, timeAxis(report))),
+      card(
+        "The run over time",
+        activityChart(report.series, timeAxis(report)),
+        note(
+          "What is left blank is start-up and end. Drag across the chart to choose a range for ",
+          sectionLink("series", "the other views"),
+          ".",
+        ),
+      ),
     report.not_measured.length > 0 &&
       note(
         "Some things were not measured: ",

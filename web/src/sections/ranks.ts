@@ -11,6 +11,7 @@ import {
   cutNote,
   nodeColumn,
   rankColumn,
+  ranksOn,
   RANKS_TAB,
   spreadText,
   stripChart,
@@ -102,9 +103,5 @@ export default {
     computationChart(report),
     rankTable(report, report.by_rank ?? []),
   ],
-  node: (report, node) =>
-    rankTable(
-      report,
-      (report.by_rank ?? []).filter((row) => row.host === node.host),
-    ),
+  node: (report, node) => rankTable(report, ranksOn(report, node)),
 } satisfies Section;

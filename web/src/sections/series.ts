@@ -1,28 +1,28 @@
 // The run over time: which ranks were in MPI when, and traffic, CPU and memory beside that.
-import { max, sum } from "d3-array";
+import { max } from "d3-array";
 
 import { timeChart } from "../kit/charts";
 import type { Colour } from "../kit/colours";
 import { h, type Child } from "../kit/dom";
 import * as format from "../kit/format";
-import { heatMap } from "../kit/lanes";
+import { heatMap, shareScale } from "../kit/lanes";
 import { figures, note } from "../kit/layout";
 import * as state from "../kit/state";
-import { rankState, span, timeAxis } from "../report/parts";
+import { rangeWeights, ranksOn, rankState, span, timeAxis, weightedSum } from "../report/parts";
 import type { Section } from "../report/section";
 import { binSeconds } from "../report/summary";
 import { TERMS } from "../report/terms";
 import type { Band, Bin, Report, Series } from "../report/types";
 
-/** A bin that the range cuts counts in proportion. */
 function rangeFigures(report: Report, series: Series): Child {
-  const lengths = binSeconds(series, timeAxis(report));
-  const range = state.range();
-  const weights = series.bins.map((bin, i) =>
-    state.overlap(range, bin.from_seconds, bin.from_seconds + (lengths[i] ?? 0)),
+  const weights = rangeWeights(
+    report,
+    series.bins[0]?.from_seconds ?? 0,
+    series.bin_seconds,
+    series.bins.length,
   );
   const total = (value: (bin: Bin) => format.Value): number =>
-    sum(series.bins, (bin, i) => (value(bin) ?? 0) * (weights[i] ?? 0));
+    weightedSum(series.bins.map(value), weights);
   const [computation, mpi] = [
     total((bin) => bin.computation_seconds),
     total((bin) => bin.mpi_seconds),
@@ -71,7 +71,7 @@ function bandMap(report: Report, series: Series, bands: Band[], untitled: boolea
     time: timeAxis(report, untitled),
     start: series.bins[0]?.from_seconds ?? 0,
     step: series.bin_seconds,
-    max: max(series.bands ?? [], (band) => max(band.mpi_share, (share) => share)) || 1,
+    max: shareScale((series.bands ?? []).map((band) => band.mpi_share)),
     click: (row) => {
       const band = bands[row];
       if (band && band.first_rank === band.last_rank) state.go(rankState(band.first_rank));
@@ -117,7 +117,7 @@ export default {
   title: "Ranks over time",
   tab: "Time",
   order: 200,
-  followsRange: true,
+  followsRange: "always",
   job: (report) => {
     const { series } = report;
     return (
@@ -142,7 +142,7 @@ export default {
   node: (report, node) =>
     bandsOf(
       report,
-      (report.by_rank ?? []).filter((row) => row.host === node.host).map((row) => row.rank),
+      ranksOn(report, node).map((row) => row.rank),
     ),
   rank: (report, rank) => bandsOf(report, [rank.rank]),
 } satisfies Section;

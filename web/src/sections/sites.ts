@@ -12,6 +12,7 @@ export default {
   title: "Call sites",
   tab: "Time",
   order: 230,
+  followsRange: "job",
   job: (report) =>
     report.sites && [
       callTable(report, "sites", report.sites, {

@@ -1,6 +1,7 @@
 // Histograms of message sizes.
 import { h } from "../kit/dom";
 import { heading } from "../kit/format";
+import { columns } from "../kit/layout";
 import { sizeHistogram } from "../report/parts";
 import type { Section } from "../report/section";
 import type { SizeBucket } from "../report/types";
@@ -16,11 +17,13 @@ export default {
     );
     return (
       kinds.length > 0 &&
-      kinds.map(([kind, buckets]) =>
-        h(
-          "div",
-          h("h3", heading(kind)),
-          sizeHistogram(buckets ?? [], kind === "collective" ? "call" : "message", "orange"),
+      columns(
+        kinds.map(([kind, buckets]) =>
+          h(
+            "div",
+            h("h3", heading(kind)),
+            sizeHistogram(buckets ?? [], kind === "collective" ? "call" : "message", "orange"),
+          ),
         ),
       )
     );
