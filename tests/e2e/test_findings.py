@@ -1,5 +1,7 @@
 """Each finding fires on a program with its fault planted, and not on a healthy one."""
 
+import os
+
 import pytest
 from support import OPENMPI, run
 
@@ -26,6 +28,12 @@ pair_coeff 1 1 1.0 1.0 2.5
 fix 1 all nve
 run 300
 """
+
+
+# HPCC reads its values by position: N = 300 in blocks of 60, on a 2 x 2 grid.
+HPCC_INPUT = "\n".join(
+    "title title HPL.out 8 1 300 1 60 0 1 2 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 "
+    "##### 0 1200 0 40".split()) + "\n"
 
 
 def record(sonde, mode, ranks=2):
@@ -130,3 +138,10 @@ def test_lammps_with_a_lopsided_domain(sonde):
     assert finding["code"] == "uneven-computation" and "rank 0 " in finding["text"]
     if recording.report["functions"]:
         assert "PairLJCut::compute" in finding["text"]
+
+
+def test_hpcc_with_four_ranks_on_two_cores_is_oversubscribed_and_not_mpi_bound(sonde):
+    (sonde.directory / "hpccinf.txt").write_text(HPCC_INPUT)
+    cpus = ",".join(str(cpu) for cpu in sorted(os.sched_getaffinity(0))[:2])
+    report = sonde.record(["taskset", "-c", cpus, *OPENMPI.launch(4, "hpcc")]).report
+    assert report["verdict"]["code"] == report["findings"][0]["code"] == "oversubscription"

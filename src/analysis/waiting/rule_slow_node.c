@@ -36,7 +36,7 @@ static void check(struct analysis_context *context, struct findings *findings)
             .section = "waiting",
             .headline = "Held up by a slow node",
             .seconds = slow->seconds,
-            .follows = slow->short_of_cpu ? CAUSES_OF_CPU_SHORTAGE : NULL,
+            .follows = slow->short_of_cpu ? CAUSES_OF_CPU_SHORTAGE : "stalled-node gpu-throttled",
             .text = xformat("%s %s slow: %s %.2f times as long over the same work.", hosts,
                             one ? "is" : "are", one ? "its ranks take" : "their ranks take up to",
                             slow->slowdown),

@@ -12,7 +12,8 @@
 
 /* For finding.follows: what takes cores away from ranks, and all that makes a rank late. */
 #define CAUSES_OF_CPU_SHORTAGE "oversubscription bad-binding"
-#define CAUSES_OF_LATENESS CAUSES_OF_CPU_SHORTAGE " slow-node uneven-computation"
+#define CAUSES_OF_LATENESS                                                                         \
+    CAUSES_OF_CPU_SHORTAGE " slow-node uneven-computation single-writer stalled-node"
 
 /* Ranks with equal work wait for a few percent of their time from scheduling and caches alone. */
 #define WAITING_NOISE 0.05
