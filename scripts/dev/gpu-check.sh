@@ -1,4 +1,4 @@
-# : on a machine with an NVIDIA GPU, compare what Sonde records with CUDA's own figures.
+# on a machine with an NVIDIA GPU, compare what Sonde records with CUDA's own figures.
 #
 # It installs nothing and needs neither a network nor MPI: only nvcc, and either a build of Sonde or
 # the libraries to make one.

@@ -7,7 +7,7 @@ names=() prefixes=()
 # need_environment NAME PACKAGE...
 need_environment() {
     need_conda_environment "$1" bin/mpiexec "${@:2}"
-    names+=("$1") prefixes+=("$conda_prefix")
+    names+=("$1") prefixes+=("$(conda_prefix_of "$1")")
 }
 
 need_environment openmpi5 openmpi=5 mpi4py=4

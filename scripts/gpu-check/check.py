@@ -58,7 +58,7 @@ def is_traced(checks: Checks, what: str, report: Any) -> bool:
 
 
 def check_work(checks: Checks, gpu: Any, truth: Any) -> None:
-    spin = next((kernel for kernel in gpu["kernels"] if "spin" in kernel["name"]), {})
+    spin: Any = next((kernel for kernel in gpu["kernels"] if "spin" in kernel["name"]), {})
     checks.near("kernel launches", spin.get("count"), truth["launches"])
     # Events also time the gaps between kernels.
     checks.near("kernel seconds", spin.get("total_seconds"), truth["kernel_seconds"], 0.05)
@@ -77,7 +77,8 @@ def check_devices(checks: Checks, gpu: Any) -> None:
     used = [device for device in whole if device["ranks"]]
     checks.near("GPUs in use", len(used), 1)
     for device in used:
-        checks.near("memory", device["memory_bytes"], float(mebibytes[device["uuid"]]) * 2**20, 0.01)
+        total = float(mebibytes[device["uuid"]]) * 2**20
+        checks.near("memory", device["memory_bytes"], total, 0.01)
         if not device["mig"]:
             peak = max(value or 0 for value in device["series"]["utilisation"])
             checks.add("highest utilisation", peak >= 0.8, f"{peak:.0%}, expected 80% or more")

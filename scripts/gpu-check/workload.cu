@@ -52,9 +52,8 @@ int main()
     long long cycles = trial * 100e-6 / seconds_of(1, [] { calibrate<<<1, 32>>>(trial); });
 
     double kernels = seconds_of(launches, [=] { spin<<<1, 32>>>(cycles); });
-    double in = seconds_of(copies, [=] {
-        check(cudaMemcpyAsync(device, host, copy_bytes, cudaMemcpyHostToDevice));
-    });
+    double in = seconds_of(
+        copies, [=] { check(cudaMemcpyAsync(device, host, copy_bytes, cudaMemcpyHostToDevice)); });
     seconds_of(1, [=] { check(cudaMemcpy(host, device, copy_bytes, cudaMemcpyDeviceToHost)); });
     printf("{\"launches\": %d, \"kernel_seconds\": %.9f, \"to_device_bytes\": %zu, "
            "\"to_device_seconds\": %.9f, \"to_host_bytes\": %zu}\n",

@@ -1,8 +1,13 @@
 # Environments from conda-forge. SONDE_INTERNAL_CONDA names their folder.
 
-# need_conda_environment NAME FILE ARGUMENT...: creates it unless it holds FILE. Sets conda_prefix.
+conda_prefix_of() {
+    realpath -m "$(caller_path "${SONDE_INTERNAL_CONDA:-$SONDE_ROOT/build/conda}")/$1"
+}
+
+# need_conda_environment NAME FILE ARGUMENT...: creates it unless it holds FILE.
 need_conda_environment() {
-    conda_prefix=$(realpath -m "$(caller_path "${SONDE_INTERNAL_CONDA:-$SONDE_ROOT/build/conda}")/$1")
+    local conda_prefix
+    conda_prefix=$(conda_prefix_of "$1")
     [[ ! -e $conda_prefix/$2 ]] || return 0
     shift 2
     command -v micromamba >/dev/null ||

@@ -159,7 +159,15 @@ def test_error_handler_runs_as_often_as_without_sonde(sonde, mpi):
 
 
 def test_truncated_receives_fail_as_they_do_without_sonde(sonde, mpi):
-    recording = record(sonde, mpi, "truncations", source="requests.c")
+    if mpi.has("openmpi") and not mpi.has("debian"):
+        # A documented limit: Open MPI 5 itself overlooks the last truncation unless it has
+        # statuses to fill, and the probe gives it some.
+        command = mpi.job("requests.c", "truncations")
+        alone, recording = sonde.execute(command).expect(), sonde.record(command)
+        differing = set(alone.lines) ^ set(recording.result.lines)
+        assert all("with no status" in line for line in differing)
+    else:
+        recording = record(sonde, mpi, "truncations", source="requests.c")
     assert recording.matrix == {(0, 1): (60, 3)}
 
 

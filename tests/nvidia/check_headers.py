@@ -34,7 +34,8 @@ def latest(structure):
 def test_constants_and_layouts(tmp_path):
     structures = {"KERNEL": "Kernel", "COPY": "Memcpy", "PEER_COPY": "MemcpyPtoP",
                   "SYNCHRONISATION": "Synchronization"}
-    flags = [f"-DLATEST_{own}={latest('CUpti_Activity' + real)}" for own, real in structures.items()]
+    flags = [f"-DLATEST_{own}={latest('CUpti_Activity' + real)}"
+             for own, real in structures.items()]
     subprocess.run(["cc", "-x", "c", ROOT / "tests/nvidia/headers.c.in", f"-I{ROOT / 'src'}",
                     *(f"-isystem{folder}" for folder in FOLDERS), *flags, "-o", tmp_path / "check"],
                    check=True)

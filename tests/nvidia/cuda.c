@@ -133,15 +133,19 @@ void stand_in_start(void)
 
 void stand_in_kernel(const char *name, uint64_t ns)
 {
-    struct activity_kernel record = {.kind = ACTIVITY_KERNEL, .start = 5, .end = 5 + ns, .name = name};
+    struct activity_kernel record = {
+        .kind = ACTIVITY_KERNEL, .start = 5, .end = 5 + ns, .name = name};
     trace(ACTIVITY_KERNEL, &record, sizeof record);
 }
 
 void stand_in_copy(int direction, uint64_t bytes, uint64_t ns)
 {
-    struct activity_copy record = {
-        .kind = direction == DIRECTION_PEER_TO_PEER ? ACTIVITY_PEER_COPY : ACTIVITY_COPY,
-        .direction = (uint8_t)direction, .bytes = bytes, .start = 5, .end = 5 + ns};
+    struct activity_copy record = {.kind = direction == DIRECTION_PEER_TO_PEER ? ACTIVITY_PEER_COPY
+                                                                               : ACTIVITY_COPY,
+                                   .direction = (uint8_t)direction,
+                                   .bytes = bytes,
+                                   .start = 5,
+                                   .end = 5 + ns};
     trace(record.kind, &record, sizeof record);
 }
 
@@ -159,7 +163,7 @@ void stand_in_transfer(int to, uint64_t kib)
     for (int i = 0; i < 2; i++) {
         __atomic_fetch_add(&state->sent_kib[from][(mesh ? link_between(from, to) : 0) + i], kib / 2,
                            __ATOMIC_RELAXED);
-        __atomic_fetch_add(&state->received_kib[to][(mesh ? link_between(to, from) : 0) + i], kib / 2,
-                           __ATOMIC_RELAXED);
+        __atomic_fetch_add(&state->received_kib[to][(mesh ? link_between(to, from) : 0) + i],
+                           kib / 2, __ATOMIC_RELAXED);
     }
 }

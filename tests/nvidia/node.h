@@ -1,6 +1,6 @@
 /* The made-up node that the stand-ins for NVIDIA's libraries share. STAND_IN_NODE chooses it:
- * "mesh" is 4 GPUs with two NVLinks between each pair, "switch" 8 behind NVSwitch, and "mig" one GPU
- * in two slices. STAND_IN_FAULT adds a failure. */
+ * "mesh" is 4 GPUs with two NVLinks between each pair, "switch" 8 behind NVSwitch, and "mig" one
+ * GPU in two slices. STAND_IN_FAULT adds a failure. */
 #ifndef SONDE_TESTS_NVIDIA_NODE_H
 #define SONDE_TESTS_NVIDIA_NODE_H
 

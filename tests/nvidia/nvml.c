@@ -226,7 +226,8 @@ static bool read_field(int gpu, struct nv_field *field)
 int nvmlDeviceGetFieldValues(nv_device device, int count, struct nv_field *fields)
 {
     for (int i = 0; i < count; i++)
-        fields[i].result = read_field(number_of(device), &fields[i]) ? health(device) : NV_NOT_SUPPORTED;
+        fields[i].result =
+            read_field(number_of(device), &fields[i]) ? health(device) : NV_NOT_SUPPORTED;
     return NV_SUCCESS;
 }
 
@@ -237,6 +238,7 @@ int nvmlDeviceGetComputeRunningProcesses_v3(nv_device device, unsigned *count,
     *count = 0;
     for (uint32_t i = 0; i < state->holder_count; i++)
         if (state->holders[i].gpu == number_of(device))
-            processes[(*count)++] = (struct nv_process){(unsigned)state->holders[i].pid, 1ULL << 30};
+            processes[(*count)++] =
+                (struct nv_process){(unsigned)state->holders[i].pid, 1ULL << 30};
     return health(device);
 }

@@ -34,7 +34,8 @@ STAND_IN(3)
 
 void errors_watch(word *handler)
 {
-    static handler_fn *const stand_ins[MOST_HANDLERS] = {stand_in_0, stand_in_1, stand_in_2, stand_in_3};
+    static handler_fn *const stand_ins[MOST_HANDLERS] = {stand_in_0, stand_in_1, stand_in_2,
+                                                         stand_in_3};
     const struct probe_thread *thread = probe_thread();
     if (!*handler || !thread || !startup_may_record() || library.abi.name == ABI_OPEN_MPI)
         return;

@@ -7,7 +7,8 @@ from typing import Iterator
 
 INT_PARAMETERS = {"dest", "source", "root", "target", "length", "partitions"}
 ARRAY_SUFFIXES = ("counts", "displs")
-HEADERS = ["collective", "errors", "file", "narrow", "payload", "point", "request", "rma", "startup"]
+HEADERS = ["collective", "errors", "file", "narrow", "payload", "point", "request", "rma",
+           "startup"]
 
 # These get a body for each of their two names, which saves a call and the shuffling of arguments.
 HOT = {"Send", "Recv", "Isend", "Irecv", "Sendrecv", "Wait", "Waitall", "Test", "Allreduce"}

@@ -56,7 +56,8 @@ static int write_matrix(const struct export_request *request, struct analysis_co
             continue;
         VEC_FOR (row, &profile->ranks[rank].peers) {
             struct rank_peer pair, *peer = &pair;
-            if (!pair_of(&profile->ranks[rank], row, traffic, &pair) || (!peer->messages_sent && !peer->bytes_sent))
+            if (!pair_of(&profile->ranks[rank], row, traffic, &pair) ||
+                (!peer->messages_sent && !peer->bytes_sent))
                 continue;
             if (peer->peer >= 0) {
                 write_pair(&csv, rank, peer);
