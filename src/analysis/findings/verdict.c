@@ -5,6 +5,7 @@
 #include "analysis/balance/sync.h"
 #include "analysis/findings/describe.h"
 #include "analysis/findings/findings.h"
+#include "analysis/io/totals.h"
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/units.h"
@@ -18,6 +19,9 @@ static const double acceptable = 0.8;
 
 /* The least share of an inefficient run that a finding must cost to be its headline. */
 static const double notable = 0.05;
+
+/* A run is I/O-bound from these shares of the average rank's time, or of any rank's. */
+static const double io_bound_mean = 0.4, io_bound_max = 0.5;
 
 /* Work shorter than this, and than start-up, is too brief to judge. */
 static const double brief_seconds = 0.1;
@@ -78,14 +82,47 @@ static struct verdict communication_bound(struct analysis_context *context,
         .code = "communication-bound", .headline = "MPI-bound", .text = buffer_take(&text)};
 }
 
-static struct verdict compute_bound(const struct balance *balance)
+static struct verdict compute_bound(const struct balance *balance, const struct io_totals *io)
 {
+    if (io && io->seconds.mean >= notable * io->elapsed)
+        return (struct verdict){
+            .code = "compute-bound",
+            .headline = "Compute-bound",
+            .text = xformat("The average rank spends %s of the time outside MPI, and %s in file I/O.",
+                            units_percent(balance->efficiency.parallel).text,
+                            units_percent(io->seconds.mean / io->elapsed).text),
+        };
     return (struct verdict){
         .code = "compute-bound",
         .headline = "Compute-bound",
         .text = xformat("The average rank spends %s of the time outside MPI.",
                         units_percent(balance->efficiency.parallel).text),
     };
+}
+
+/* Time in I/O lies within "computation" or MPI, and must not be taken for either. */
+static bool is_io_bound(const struct profile *profile, const struct io_totals *io)
+{
+    if (!io || profile->elapsed < brief_seconds)
+        return false;
+    return io->seconds.mean >= io_bound_mean * io->elapsed ||
+           io->seconds.max >= io_bound_max * io->elapsed;
+}
+
+static struct verdict io_bound(const struct profile *profile, const struct io_totals *io)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "%s spends %s of the time in file I/O",
+                  io->seconds.ranks > 1 ? "The average rank" : "It",
+                  units_percent(io->seconds.mean / io->elapsed).text);
+    if (io->seconds.ranks > 1) {
+        char *busiest = describe_rank(profile, io->seconds.max_rank);
+        buffer_printf(&text, ", and %s %s", busiest,
+                      units_percent(fmin(1, io->seconds.max / io->elapsed)).text);
+        free(busiest);
+    }
+    buffer_printf(&text, ". The costliest file is %s.", io->io->files.items[io->files.items[0]].path);
+    return (struct verdict){.code = "io-bound", .headline = "I/O-bound", .text = buffer_take(&text)};
 }
 
 /* In an inefficient run, the first finding says more than "MPI-bound" even if it is not large. */
@@ -119,6 +156,9 @@ static struct verdict judge(struct analysis_context *context)
 
     const struct balance *balance = analysis_get(context, &balance_analysis);
     const struct efficiency *efficiency = &balance->efficiency;
+    const struct io_totals *io = analysis_get(context, &io_totals_analysis);
+    if (is_io_bound(profile, io))
+        return io_bound(profile, io);
     if (!profile_communicates(profile))
         return without_mpi(profile, balance);
     if (balance->job.startup.mean > balance->job.elapsed.mean && profile->elapsed < brief_seconds)
@@ -127,7 +167,7 @@ static struct verdict judge(struct analysis_context *context)
         return (struct verdict){"empty", "Nothing recorded",
                                 xstrdup("No time was recorded after MPI started.")};
     if (efficiency->parallel >= acceptable)
-        return compute_bound(balance);
+        return compute_bound(balance, io);
     if (efficiency->load_balance < efficiency->communication || imbalance_leads(context))
         return imbalanced(profile, balance);
     return communication_bound(context, balance);
