@@ -47,6 +47,9 @@ static int show_help(const char *topic)
 
 int main(int argc, char **argv)
 {
+    /* Through a link of that name, it stands in for Cray's tool in job scripts. */
+    if (argc > 0 && strcmp(basename(argv[0]), "grid_order") == 0)
+        return command_main(find_command("grid-order"), argc - 1, argv + 1);
     if (argc < 2) {
         help_overview(stderr, commands);
         return EXIT_USAGE;

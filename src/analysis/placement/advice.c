@@ -2,7 +2,7 @@
 #include "analysis/placement/advice.h"
 
 #include "analysis/findings/describe.h"
-#include "analysis/placement/shell.h"
+#include "base/shell.h"
 #include "base/memory.h"
 
 #include <math.h>

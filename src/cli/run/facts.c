@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "base/shell.h"
 #include "record/channel.h"
 
 #include <inttypes.h>
@@ -83,24 +84,6 @@ void facts_send_number(int agent, const char *key, int64_t value)
     free(text);
 }
 
-static void append_quoted(struct buffer *line, const char *word)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                "0123456789_-+=./:,@%";
-    if (*word && !word[strspn(word, plain)]) {
-        buffer_printf(line, "%s", word);
-        return;
-    }
-    buffer_printf(line, "'");
-    for (; *word; word++) {
-        if (*word == '\'')
-            buffer_printf(line, "'\\''");
-        else
-            buffer_append(line, word, 1);
-    }
-    buffer_printf(line, "'");
-}
-
 /* A token reaches a command line as in "-x SONDE_TOKEN=..." or "-genv SONDE_TOKEN ...". */
 static char *without_token(const char *word, const char *previous)
 {
@@ -131,7 +114,7 @@ static void send_command(int agent, char **command)
         char *word = without_token(command[i], i > 0 ? command[i - 1] : NULL);
         if (i > 0)
             buffer_printf(&line, " ");
-        append_quoted(&line, word);
+        shell_word(word, &line);
         free(word);
     }
     facts_send(agent, "command", buffer_text(&line));

@@ -1,6 +1,6 @@
 /* Words of the commands that are shown for pasting into a shell. */
-#ifndef SONDE_ANALYSIS_PLACEMENT_SHELL_H
-#define SONDE_ANALYSIS_PLACEMENT_SHELL_H
+#ifndef SONDE_BASE_SHELL_H
+#define SONDE_BASE_SHELL_H
 
 #include "base/buffer.h"
 

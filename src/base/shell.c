@@ -1,5 +1,5 @@
 /* Quotes words for a shell. */
-#include "analysis/placement/shell.h"
+#include "base/shell.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -9,7 +9,7 @@ void shell_word(const char *word, struct buffer *out)
 {
     bool plain = *word;
     for (const char *at = word; *at; at++)
-        plain &= isalnum((unsigned char)*at) || strchr("_-+./:,@%", *at);
+        plain &= isalnum((unsigned char)*at) || strchr("_-+=./:,@%", *at);
     if (plain) {
         buffer_printf(out, "%s", word);
         return;

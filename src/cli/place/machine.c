@@ -1,0 +1,366 @@
+/* Works out the nodes to plan for: how many, their capacities, names, switches and topologies. */
+#include "cli/place/machine.h"
+
+#include "base/limits.h"
+#include "base/line_reader.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "cli/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_ASSUMED_CORES = 1 << 22
+};
+
+/* Hosts as they are listed. One that is listed again gains more room, as in PBS's node file. */
+struct listed {
+    struct names names;
+    VEC(int32_t) slots;
+    bool counted; /* some host has a count, or is repeated */
+};
+
+/* Anything else could be taken for a launcher's own syntax, or a shell's. */
+static bool is_host_name(const char *name)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+    return *name && *name != '-' && !name[strspn(name, allowed)];
+}
+
+static bool take_count(const char **at, int32_t *count)
+{
+    uint64_t value = 0;
+    bool valid = number_take_digits(at, LIMIT_RANKS, &value) && value > 0;
+    *count = (int32_t)value;
+    return valid;
+}
+
+/* `name` may end in ":COUNT". Open MPI's "slots=COUNT" is about the host before it. */
+static int list_host(struct listed *listed, char *name, struct error *err)
+{
+    char *mark = strpbrk(name, ":=");
+    const char *digits = mark ? mark + 1 : "1";
+    int32_t slots;
+    if (!take_count(&digits, &slots) || *digits)
+        return error_set(err, "\"%s\" does not end in a count of ranks, as in node1:16", name);
+    listed->counted |= mark != NULL;
+    if (listed->slots.count && strncmp(name, "slots=", 6) == 0) {
+        listed->slots.items[listed->slots.count - 1] = slots;
+        return 0;
+    }
+    if (mark && *mark == ':')
+        *mark = '\0';
+    if (!is_host_name(name))
+        return error_set(err, "\"%s\" is not a host name", name);
+    uint32_t id = names_add(&listed->names, name);
+    listed->counted |= id < listed->slots.count;
+    VEC_EXTEND(&listed->slots, (size_t)id + 1);
+    if ((listed->slots.items[id] += slots) > LIMIT_RANKS)
+        return error_set(err, "%s has more than %d ranks", name, LIMIT_RANKS);
+    return 0;
+}
+
+static int list_hosts(struct listed *listed, const char *text, struct error *err)
+{
+    host_list hosts = {0};
+    int status = hostlist_expand(text, &hosts, err);
+    for (size_t i = 0; status == 0 && i < hosts.count; i++)
+        status = list_host(listed, hosts.items[i], err);
+    hostlist_clear(&hosts);
+    return status;
+}
+
+static int list_file(struct listed *listed, const char *path, struct error *err)
+{
+    struct line_reader *reader = line_reader_open(path, err);
+    struct line line;
+    int status = -1;
+    while (reader && (status = line_reader_next(reader, &line, err)) > 0) {
+        struct error cause;
+        line.text[strcspn(line.text, "#")] = '\0';
+        if (*line_trim(line.text) && list_hosts(listed, line_trim(line.text), &cause) < 0) {
+            status = line_reader_fail(reader, err, "%s", cause.text);
+            break;
+        }
+    }
+    if (reader)
+        line_reader_close(reader);
+    return status;
+}
+
+static void listed_clear(struct listed *listed)
+{
+    names_clear(&listed->names);
+    free(listed->slots.items);
+}
+
+static void take_names(struct machine *machine, const struct listed *listed)
+{
+    VEC_FOR (name, &listed->names.texts)
+        VEC_PUSH(&machine->hosts, xstrdup(*name));
+}
+
+/* Reads "16", or one capacity a node as in "16,16,8" and "16*2,8". */
+static int read_capacities(const char *text, struct machine *machine, struct error *err)
+{
+    for (const char *at = text;; at++) {
+        int32_t capacity, times = 1;
+        bool valid = take_count(&at, &capacity);
+        if (valid && *at == '*') {
+            at++;
+            valid = take_count(&at, &times);
+        }
+        if (!valid || (*at && *at != ',') || machine->capacities.count + times > LIMIT_RANKS)
+            return error_set(err,
+                             "--per-node: \"%s\" is neither a count from 1 to %d nor a list such as "
+                             "16,16,8 or 16*2,8",
+                             text, LIMIT_RANKS);
+        while (times--)
+            VEC_PUSH(&machine->capacities, capacity);
+        if (!*at)
+            return 0;
+    }
+}
+
+static int read_topology_option(const struct settings *settings, struct machine *machine,
+                                struct error *err)
+{
+    const char *text = settings_text(settings, "topology");
+    if (!text)
+        return 0;
+    struct node_topology *topology =
+        topology_read(access(text, F_OK) == 0 ? TOPOLOGY_XML_FILE : TOPOLOGY_DESCRIPTION, text, err);
+    if (!topology)
+        return error_prefix(err, "--topology");
+    VEC_PUSH(&machine->owned, topology);
+    return 0;
+}
+
+/* The one capacity of all nodes where the user gave none, or 0. */
+static int32_t implied_capacity(const struct settings *settings, const struct profile *profile,
+                                const struct machine *machine, int32_t ranks, int32_t nodes)
+{
+    if (nodes)
+        return (ranks + nodes - 1) / nodes;
+    if (machine->owned.count) {
+        int32_t fitting = machine->owned.items[0]->cores / settings_integer(settings, "threads");
+        return fitting ? fitting : 1;
+    }
+    size_t most = 0;
+    for (size_t i = 0; profile && i < profile->nodes.count; i++) {
+        if (profile->nodes.items[i].ranks.count > most)
+            most = profile->nodes.items[i].ranks.count;
+    }
+    return (int32_t)most;
+}
+
+static int size_nodes(const struct settings *settings, const struct profile *profile, int32_t ranks,
+                      int32_t spare, const struct listed *listed, struct machine *machine,
+                      struct error *err)
+{
+    const char *per_node = settings_text(settings, "per-node");
+    int32_t nodes = (int32_t)settings_integer(settings, "nodes");
+    int32_t named = (int32_t)listed->slots.count;
+    if (named && nodes > named)
+        return error_set(err, "--nodes is %d, but only %d hosts are named", nodes, named);
+    nodes = nodes ? nodes : named;
+    if (per_node && read_capacities(per_node, machine, err) < 0)
+        return -1;
+    if (per_node && strpbrk(per_node, ",*")) {
+        if (nodes && (size_t)nodes != machine->capacities.count)
+            return error_set(err, "--per-node lists %zu nodes, but there are %d",
+                             machine->capacities.count, nodes);
+        return 0;
+    }
+    if (!per_node && listed->counted) {
+        for (int32_t node = 0; node < nodes; node++)
+            VEC_PUSH(&machine->capacities, listed->slots.items[node]);
+        return 0;
+    }
+    bool whole_run = profile && profile->measured_ranks == profile->rank_count;
+    if (!per_node && !nodes && whole_run) {
+        VEC_FOR (node, &profile->nodes)
+            VEC_PUSH(&machine->capacities, (int32_t)node->ranks.count);
+        while (spare--)
+            VEC_PUSH(&machine->capacities, (int32_t)profile->nodes.items[0].ranks.count);
+        return 0;
+    }
+    int32_t each = per_node ? machine->capacities.items[0]
+                            : implied_capacity(settings, profile, machine, ranks, nodes);
+    if (!each)
+        return error_set(err, "a matrix does not say how many ranks a node takes: give --per-node K");
+    nodes = nodes ? nodes : (ranks + each - 1) / each + spare;
+    while (machine->capacities.count < (size_t)nodes)
+        VEC_PUSH(&machine->capacities, each);
+    return 0;
+}
+
+/* Takes the names of the job that this runs in, or else of the run, if there are enough. */
+static void guess_names(const struct profile *profile, size_t needed, struct machine *machine)
+{
+    const char *slurm = getenv("SLURM_JOB_NODELIST"), *pbs = getenv("PBS_NODEFILE");
+    struct listed listed = {0};
+    int status = slurm ? list_hosts(&listed, slurm, NULL) : pbs ? list_file(&listed, pbs, NULL) : -1;
+    if (status == 0 && listed.slots.count >= needed) {
+        take_names(machine, &listed);
+        machine->hosts_from = "this job's allocation";
+    } else if (profile && profile->nodes.count >= needed) {
+        machine->hosts_from = "the recorded run";
+        for (size_t i = 0; i < profile->nodes.count && is_host_name(profile->nodes.items[i].host); i++)
+            VEC_PUSH(&machine->hosts, xstrdup(profile->nodes.items[i].host));
+    }
+    listed_clear(&listed);
+}
+
+static int read_switch(const char *text, int32_t group, const struct names *known,
+                       struct machine *machine, struct error *err)
+{
+    host_list hosts = {0};
+    int status = hostlist_expand(text, &hosts, err);
+    for (size_t i = 0; status == 0 && i < hosts.count; i++) {
+        uint32_t node = names_find(known, hosts.items[i]);
+        if (node >= machine->groups.count)
+            continue;
+        if (machine->groups.items[node] >= 0)
+            status = error_set(err, "%s is listed twice", hosts.items[i]);
+        machine->groups.items[node] = group;
+    }
+    hostlist_clear(&hosts);
+    return status;
+}
+
+static int read_groups(const struct settings *settings, size_t needed, struct machine *machine,
+                       struct error *err)
+{
+    int32_t each = (int32_t)settings_integer(settings, "per-switch"), group = 0;
+    const char *text = settings_text(settings, "switch");
+    if (each && text)
+        return error_set(err, "give either --per-switch or --switch");
+    for (int32_t node = 0; (each || text) && (size_t)node < machine->capacities.count; node++)
+        VEC_PUSH(&machine->groups, each ? node / each : -1);
+    struct names known = {0};
+    VEC_FOR (host, &machine->hosts)
+        names_add(&known, *host);
+    int status = 0;
+    for (; status == 0 && (text = settings_text_at(settings, "switch", group)); group++)
+        status = read_switch(text, group, &known, machine, err);
+    names_clear(&known);
+    for (size_t node = 0; status == 0 && node < machine->groups.count; node++) {
+        if (machine->groups.items[node] < 0 && node < needed)
+            status = error_set(err, "%s is under no switch",
+                               node < machine->hosts.count ? machine->hosts.items[node]
+                                                           : "a node without a name (see --hosts)");
+        else if (machine->groups.items[node] < 0)
+            machine->groups.items[node] = group;
+    }
+    return status < 0 ? error_prefix(err, "--switch") : 0;
+}
+
+int machine_read(const struct settings *settings, const struct profile *profile, int32_t ranks,
+                 int32_t spare, struct machine *machine, struct error *err)
+{
+    struct listed listed = {0};
+    const char *text, *file = settings_text(settings, "hostfile");
+    int status = EXIT_SUCCESS;
+    for (size_t i = 0; !status && (text = settings_text_at(settings, "hosts", i)); i++)
+        status = list_hosts(&listed, text, err) < 0 ? EXIT_USAGE : EXIT_SUCCESS;
+    if (!status && file && list_file(&listed, file, err) < 0)
+        status = EXIT_FAILURE;
+    if (!status && (file || settings_given(settings, "hosts")) && !listed.slots.count) {
+        error_set(err, "%s names no host", file ? file : "--hosts");
+        status = file ? EXIT_FAILURE : EXIT_USAGE;
+    }
+    if (!status && read_topology_option(settings, machine, err) < 0)
+        status = EXIT_FAILURE;
+    if (!status && size_nodes(settings, profile, ranks, spare, &listed, machine, err) < 0)
+        status = EXIT_USAGE;
+    take_names(machine, &listed);
+    listed_clear(&listed);
+    if (status)
+        return status;
+
+    int32_t *sizes, needed = nodes_fill(machine_nodes(machine), ranks, &sizes, err);
+    free(sizes);
+    if (needed < 0)
+        return EXIT_FAILURE;
+    if (!machine->hosts.count)
+        guess_names(profile, needed, machine);
+    return read_groups(settings, needed, machine, err) < 0 ? EXIT_USAGE : EXIT_SUCCESS;
+}
+
+/* A recorded host has its own; any other is taken to be like the first. Nodes with as many CPUs
+ * share one, since reading thousands would take long. */
+static bool use_recorded(const struct profile *profile, int32_t nodes, struct machine *machine)
+{
+    struct names recorded = {0};
+    struct index kinds = {0};
+    VEC_FOR (node, &profile->nodes)
+        names_add(&recorded, node->host);
+    bool found = true;
+    for (int32_t node = 0; found && node < nodes; node++) {
+        uint32_t id = (size_t)node < machine->hosts.count
+                          ? names_find(&recorded, machine->hosts.items[node])
+                          : INDEX_NONE;
+        id = id == INDEX_NONE ? 0 : id;
+        bool added;
+        uint32_t kind = index_add(&kinds, 0, (uint64_t)profile->nodes.items[id].cpus, &added);
+        if (added) {
+            const char *xml = profile_node_fact(profile, id, "topology");
+            struct error why;
+            VEC_PUSH(&machine->owned, xml ? topology_read(TOPOLOGY_XML, xml, &why) : NULL);
+            if (xml && !machine->owned.items[kind])
+                command_say("%s", why.text);
+        }
+        found = (machine->topologies[node] = machine->owned.items[kind]) != NULL;
+    }
+    machine->alike = machine->owned.count == 1;
+    names_clear(&recorded);
+    index_clear(&kinds);
+    return found;
+}
+
+int machine_find_topologies(const struct settings *settings, const struct profile *profile,
+                            int32_t nodes, int32_t most, struct machine *machine, struct error *err)
+{
+    int64_t threads = most * settings_integer(settings, "threads");
+    machine->topologies = xcalloc(nodes, sizeof *machine->topologies);
+    bool given = machine->owned.count > 0;
+    size_t cpus = given ? machine->owned.items[0]->cpus.count : MOST_ASSUMED_CORES;
+    if ((size_t)threads > cpus)
+        return error_set(err,
+                         "the job does not fit its nodes: %d ranks of %lld threads need %lld CPUs, "
+                         "and a node has %s%zu",
+                         most, (long long)(threads / most), (long long)threads,
+                         given ? "" : "at most ", cpus);
+    /* Nodes that take more ranks than the recorded ones had CPUs for are of another kind. */
+    bool same_kind = profile && profile->nodes.count &&
+                     (threads <= profile->nodes.items[0].cpus ||
+                      (size_t)nodes <= profile->nodes.count || machine->hosts.count);
+    if (!given && same_kind && use_recorded(profile, nodes, machine))
+        return 0;
+    if (!given)
+        VEC_PUSH(&machine->owned, topology_assume((int32_t)threads));
+    for (int32_t node = 0; node < nodes; node++)
+        machine->topologies[node] = machine->owned.items[machine->owned.count - 1];
+    machine->alike = true;
+    return 0;
+}
+
+struct node_set machine_nodes(const struct machine *machine)
+{
+    return (struct node_set){(int32_t)machine->capacities.count, machine->capacities.items,
+                             machine->groups.items};
+}
+
+void machine_clear(struct machine *machine)
+{
+    VEC_FOR (topology, &machine->owned)
+        topology_destroy(*topology);
+    free(machine->owned.items);
+    free(machine->topologies);
+    free(machine->capacities.items);
+    free(machine->groups.items);
+    hostlist_clear(&machine->hosts);
+}
