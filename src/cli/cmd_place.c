@@ -4,7 +4,6 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/output_file.h"
-#include "base/shell.h"
 #include "cli/command.h"
 #include "cli/place/machine.h"
 #include "cli/place/outcome.h"
@@ -15,50 +14,104 @@
 #include <string.h>
 
 static const struct setting options[] = {
-    {.name = "per-node", .type = SETTING_TEXT, .argument = "K",
+    {.name = "per-node",
+     .type = SETTING_TEXT,
+     .argument = "K",
      .help = "Ranks a node, or a list for unequal nodes, as in 16,16,8 or 16*2,8. The default is "
              "what the run had"},
-    {.name = "format", .letter = 'f', .type = SETTING_CHOICE,
-     .argument = "cray|openmpi4|openmpi5|slurm|hydra|intel|pals|json", .fallback = "cray",
+    {.name = "format",
+     .letter = 'f',
+     .type = SETTING_CHOICE,
+     .argument = "cray|openmpi4|openmpi5|slurm|hydra|intel|pals|json",
+     .fallback = "cray",
      .help = "The launcher to write for"},
-    {.name = "output", .letter = 'o', .type = SETTING_TEXT, .argument = "FILE",
+    {.name = "output",
+     .letter = 'o',
+     .type = SETTING_TEXT,
+     .argument = "FILE",
      .help = "Write to this file instead of standard output"},
-    {.name = "evaluate", .type = SETTING_TEXT, .argument = "FILE",
+    {.name = "evaluate",
+     .type = SETTING_TEXT,
+     .argument = "FILE",
      .help = "Also compare this MPICH_RANK_ORDER file; may be repeated"},
-    {.name = "nodes", .type = SETTING_INTEGER, .argument = "N", .min = 1, .max = LIMIT_HOSTS,
+    {.name = "nodes",
+     .type = SETTING_INTEGER,
+     .argument = "N",
+     .min = 1,
+     .max = LIMIT_HOSTS,
      .help = "How many nodes there are"},
-    {.name = "hosts", .type = SETTING_TEXT, .argument = "LIST",
+    {.name = "hosts",
+     .type = SETTING_TEXT,
+     .argument = "LIST",
      .help = "The nodes, as in n[01-04] or a:16,b:8. The default is the job that this runs in, or "
              "else the run's"},
-    {.name = "hostfile", .type = SETTING_TEXT, .argument = "FILE",
+    {.name = "hostfile",
+     .type = SETTING_TEXT,
+     .argument = "FILE",
      .help = "The same from a file: HOST, HOST:COUNT or HOST slots=COUNT on each line"},
-    {.name = "per-switch", .type = SETTING_INTEGER, .argument = "N", .min = 1, .max = LIMIT_HOSTS,
+    {.name = "per-switch",
+     .type = SETTING_INTEGER,
+     .argument = "N",
+     .min = 1,
+     .max = LIMIT_HOSTS,
      .help = "Each N nodes in turn share a switch: keep traffic under it too"},
-    {.name = "switch", .type = SETTING_TEXT, .argument = "LIST",
+    {.name = "switch",
+     .type = SETTING_TEXT,
+     .argument = "LIST",
      .help = "The hosts under one switch; repeat it for each"},
-    {.name = "threads", .letter = 't', .type = SETTING_INTEGER, .argument = "T", .fallback = "1",
-     .min = 1, .max = 4096, .help = "Threads a rank"},
-    {.name = "topology", .type = SETTING_TEXT, .argument = "FILE|TEXT",
+    {.name = "threads",
+     .letter = 't',
+     .type = SETTING_INTEGER,
+     .argument = "T",
+     .fallback = "1",
+     .min = 1,
+     .max = 4096,
+     .help = "Threads a rank"},
+    {.name = "topology",
+     .type = SETTING_TEXT,
+     .argument = "FILE|TEXT",
      .help = "A node, as lstopo's XML or as in \"package:2 numa:4 core:16 pu:2\". The default is "
              "the recorded one"},
-    {.name = "balance", .type = SETTING_CHOICE, .argument = "computation|memory",
+    {.name = "balance",
+     .type = SETTING_CHOICE,
+     .argument = "computation|memory",
      .help = "Even this out over nodes and NUMA domains, whatever the traffic"},
     {.name = "mixed", .type = SETTING_SWITCH, .help = "With --balance, keep the traffic low too"},
-    {.name = "tolerance", .type = SETTING_NUMBER, .argument = "PERCENT", .fallback = "5", .min = 0,
-     .max = 1000, .help = "With --mixed, how far the highest load may pass the best that was found"},
-    {.name = "io-ranks", .type = SETTING_TEXT, .argument = "LIST|auto",
+    {.name = "tolerance",
+     .type = SETTING_NUMBER,
+     .argument = "PERCENT",
+     .fallback = "5",
+     .min = 0,
+     .max = 1000,
+     .help = "With --mixed, how far the highest load may pass the best that was found"},
+    {.name = "io-ranks",
+     .type = SETTING_TEXT,
+     .argument = "LIST|auto",
      .help = "The ranks that are I/O servers, as in 0,32,64-67"},
-    {.name = "io-layout", .type = SETTING_CHOICE, .argument = "spread|gather",
-     .help = "Spread the servers over the nodes (the default), or gather them on nodes of their own"},
-    {.name = "io-per-node", .type = SETTING_INTEGER, .argument = "N", .fallback = "2", .min = 1,
-     .max = LIMIT_RANKS, .help = "Gathered servers on one node"},
-    {.name = "shapes", .type = SETTING_SWITCH,
+    {.name = "io-layout",
+     .type = SETTING_CHOICE,
+     .argument = "spread|gather",
+     .help =
+         "Spread the servers over the nodes (the default), or gather them on nodes of their own"},
+    {.name = "io-per-node",
+     .type = SETTING_INTEGER,
+     .argument = "N",
+     .fallback = "2",
+     .min = 1,
+     .max = LIMIT_RANKS,
+     .help = "Gathered servers on one node"},
+    {.name = "shapes",
+     .type = SETTING_SWITCH,
      .help = "List the ranks x threads shapes worth trying, with the traffic of each"},
     {.name = "by-node", .type = SETTING_SWITCH, .help = "List each node's ranks, traffic and load"},
-    {.name = "program", .type = SETTING_TEXT, .argument = "COMMAND",
+    {.name = "program",
+     .type = SETTING_TEXT,
+     .argument = "COMMAND",
      .help = "The program in the launch commands. The default is the recorded one"},
     {.name = "quick", .type = SETTING_SWITCH, .help = "Search only as long as sonde report does"},
-    {.name = "scotch", .type = SETTING_SWITCH, .fallback = "1",
+    {.name = "scotch",
+     .type = SETTING_SWITCH,
+     .fallback = "1",
      .help = "Take a starting point from Scotch, if Sonde was built with it; --no-scotch does not"},
     SELECTION_OPTIONS,
     {0},
@@ -77,7 +130,6 @@ struct work {
     struct pattern *pattern;
     struct comparison *comparison;
     struct binding *binding;
-    struct buffer program;
     struct output_file *output;
     struct outcome outcome;
 };
@@ -87,7 +139,6 @@ static void work_clear(struct work *work)
     output_file_discard(work->output);
     launch_text_clear(&work->outcome.text);
     free(work->outcome.shapes.items);
-    free(work->program.data);
     binding_destroy(work->binding);
     comparison_destroy(work->comparison);
     if (work->pattern)
@@ -148,7 +199,8 @@ static int read_servers(struct work *work, struct error *err)
     bool wanted = list || settings_given(settings, "io-layout");
     servers->ranks = servers_detect(work->input.graph, work->input.profile);
     if (servers->ranks.count)
-        mention_servers(&servers->ranks, wanted ? "" : "; --io-layout spread|gather places them so");
+        mention_servers(&servers->ranks,
+                        wanted ? "" : "; --io-layout spread|gather places them so");
     if (wanted && !servers->ranks.count) {
         error_set(err, "no rank looks like an I/O server, which receives from several ranks and "
                        "sends little back: name them with --io-ranks");
@@ -165,7 +217,8 @@ static int read_loads(struct work *work, struct error *err)
     work->load = recorded_load(work->input.profile, is_choice(work->settings, "balance", "memory"));
     if (aim && !work->load)
         return error_set(err, "--balance needs every rank's %s, which %s", aim,
-                         work->input.profile ? "this run did not measure" : "a matrix does not hold");
+                         work->input.profile ? "this run did not measure"
+                                             : "a matrix does not hold");
     work->level = (struct level_goal){
         .load = aim ? work->load : NULL,
         .mixed = settings_switch(work->settings, "mixed"),
@@ -235,19 +288,14 @@ static int compare(struct work *work, struct error *err)
     return work->comparison ? 0 : -1;
 }
 
-static const char *program_of(struct work *work)
+static const char *program_of(const struct work *work)
 {
     const struct profile *profile = work->input.profile;
     const char *given = settings_text(work->settings, "program");
-    if (given || !profile || !profile->step || !*profile->step->command)
-        return given ? given : "./program";
-    char *words = xstrdup(profile->step->command), *rest;
-    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
-        buffer_printf(&work->program, "%s", work->program.length ? " " : "");
-        shell_word(word, &work->program);
-    }
-    free(words);
-    return buffer_text(&work->program);
+    if (given)
+        return given;
+    return profile && profile->step && *profile->step->command ? profile->step->command
+                                                               : "./program";
 }
 
 /* How many CPUs a rank of the run kept busy, on average. */
@@ -278,11 +326,13 @@ static void add_warnings(struct work *work, const struct launcher *launcher)
     double busy = busy_cpus(work->input.profile);
     if (busy > 1.5 && !settings_given(work->settings, "threads"))
         VEC_PUSH(&text->warnings, xformat("Each rank kept %.1f CPUs busy, but is given one core "
-                                          "here. Give --threads.", busy));
+                                          "here. Give --threads.",
+                                          busy));
     if (launcher && launcher->same_on_all_nodes && !work->machine.alike)
         VEC_PUSH(&text->warnings, xstrdup("The nodes differ, and this launcher takes one list of "
                                           "CPUs for all, so it is left to choose the cores."));
-    if (launcher && plan->hosts && work->machine.hosts_from && strcmp(launcher->format, "cray") != 0)
+    if (launcher && plan->hosts && work->machine.hosts_from &&
+        strcmp(launcher->format, "cray") != 0)
         command_say("the hosts are those of %s; --hosts names others", work->machine.hosts_from);
     if (work->comparison->after->node_count == 1)
         command_say("all ranks fit on one node; --per-node K plans for several");
@@ -317,8 +367,8 @@ static int plan_launch(struct work *work, const struct launcher *launcher, struc
                  .binding = work->binding,
                  .topologies = machine->topologies,
                  .alike = machine->alike,
-                 .hosts = machine->hosts.count >= (size_t)best->node_count ? machine->hosts.items
-                                                                           : NULL,
+                 .hosts =
+                     machine->hosts.count >= (size_t)best->node_count ? machine->hosts.items : NULL,
                  .file = file_made || !launcher ? path : launcher->usual_file,
                  .program = program_of(work)},
         .by_node = settings_switch(work->settings, "by-node"),
@@ -329,8 +379,9 @@ static int plan_launch(struct work *work, const struct launcher *launcher, struc
     add_warnings(work, launcher);
     const struct node_topology *topology = machine->topologies[0];
     if (settings_switch(work->settings, "shapes"))
-        work->outcome.shapes = shapes_list(work->traffic, work->pattern, most, threads,
-                                           topology->numas > 1 ? topology->cores / topology->numas : 0);
+        work->outcome.shapes =
+            shapes_list(work->traffic, work->pattern, most, threads,
+                        topology->numas > 1 ? topology->cores / topology->numas : 0);
     return 0;
 }
 
@@ -375,10 +426,11 @@ const struct command cmd_place = {
     .name = "place",
     .summary = "Find the best rank placement, and write it for a launcher",
     .usage = "RUN|MATRIX [--per-node K] [--format LAUNCHER] [-o FILE]",
-    .description = "Finds which ranks should share a node, so that few bytes cross the network, and "
-                   "which cores they get. The launcher's file goes to standard output. A comparison "
-                   "with the usual placements, and the command that uses the file, go to standard "
-                   "error. The same input always gives the same result.",
+    .description =
+        "Finds which ranks should share a node, so that few bytes cross the network, and "
+        "which cores they get. The launcher's file goes to standard output. A comparison "
+        "with the usual placements, and the command that uses the file, go to standard "
+        "error. The same input always gives the same result.",
     .examples = "# A rankfile for the nodes that the run had\n"
                 "sonde place melt --format openmpi5 -o rankfile\n"
                 "# How good is an existing order, at 128 ranks a node?\n"

@@ -2,8 +2,8 @@
 #include "analysis/placement/advice.h"
 
 #include "analysis/findings/describe.h"
-#include "base/shell.h"
 #include "base/memory.h"
+#include "base/shell.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -79,7 +79,8 @@ static bool lay_out_by(const struct node_topology *topology, const span_list *un
         layout->sockets[d] = topology->cpus.items[own->first].socket;
         for (int32_t i = 0; i < layout->sizes[d]; i++) {
             int32_t start = i % (length / width) * width;
-            layout->spans[slot++] = (struct cpu_span){own[start].first, own[start + width - 1].last};
+            layout->spans[slot++] =
+                (struct cpu_span){own[start].first, own[start + width - 1].last};
         }
     }
     free(domain);
@@ -137,7 +138,7 @@ static void list_local_edges(struct cut_graph_builder *builder, const void *sour
     const struct cut_graph *graph = binder->request->traffic->cut;
     const int32_t *node_of = binder->request->placement->node_of;
     for (int32_t rank = 0; rank < graph->vertices; rank++) {
-        EDGES_OF(edge, graph, rank) {
+        EDGES_OF (edge, graph, rank) {
             int32_t other = graph->to[edge];
             if (rank < other && node_of[rank] == node_of[other])
                 cut_graph_add(builder, binder->local[rank], binder->local[other],
@@ -157,9 +158,11 @@ static void add_figures(const struct binder *binder, const struct cut_graph *gra
     partition_in_order((struct parts){layout->domains, layout->sizes}, NULL, domain_at);
     for (int32_t i = 0; i < graph->vertices; i++) {
         domain[i] = domain_at[slot_of ? slot_of[i] : i];
-        figures->max_load = fmax(figures->max_load, loads[domain[i]] += load ? load[ranks[i]] : NAN);
+        figures->max_load =
+            fmax(figures->max_load, loads[domain[i]] += load ? load[ranks[i]] : NAN);
     }
-    figures->crossing_bytes += (double)cut_graph_cut(graph, domain) / binder->request->traffic->scale;
+    figures->crossing_bytes +=
+        (double)cut_graph_cut(graph, domain) / binder->request->traffic->scale;
     free(loads);
     free(domain);
     free(domain_at);

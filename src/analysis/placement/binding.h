@@ -23,7 +23,7 @@ struct cpu_span {
 };
 
 struct binding {
-    struct members order; /* each node's ranks, in the order of their CPUs */
+    struct members order;   /* each node's ranks, in the order of their CPUs */
     struct cpu_span *spans; /* by rank */
     bool shares_cores;      /* between ranks, on some node */
     int32_t overloaded;     /* a node with more threads than CPUs, or -1 */

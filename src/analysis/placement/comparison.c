@@ -142,7 +142,8 @@ static bool gains(double before, double after)
 static bool is_already_good(const struct comparison *comparison, const struct place_request *place)
 {
     const struct placement *before = comparison->before, *after = comparison->after;
-    if (place->servers.ranks.count || (place->level.load && gains(before->max_load, after->max_load)))
+    if (place->servers.ranks.count ||
+        (place->level.load && gains(before->max_load, after->max_load)))
         return false;
     return (place->level.load && !place->level.mixed) ||
            !(gains(before->off_node_bytes, after->off_node_bytes) ||

@@ -174,7 +174,8 @@ static int32_t write_region(const struct grid_order *order, int number, unsigned
         buffer_printf(out, " (%d..%d)\n", before, before + count - 1);
     }
     for (int32_t at = 0; at < count; at += per_line)
-        rank_order_line(region.ranks.items + at, count - at < per_line ? count - at : per_line, out);
+        rank_order_line(region.ranks.items + at, count - at < per_line ? count - at : per_line,
+                        out);
     free(region.ranks.items);
     return count;
 }

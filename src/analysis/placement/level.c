@@ -200,8 +200,8 @@ static bool relieve_fullest(struct exchanger *ex)
     int32_t out = *best.out, in = *best.in, other = ex->part[in];
     ex->levels[full] -= per_capacity(all, full, all->load[out] - all->load[in]);
     ex->levels[other] += per_capacity(all, other, all->load[out] - all->load[in]);
-    ex->part[*best.out = in] = full;
-    ex->part[*best.in = out] = other;
+    ex->part[ *best.out = in] = full;
+    ex->part[ *best.in = out] = other;
     return true;
 }
 

@@ -14,8 +14,9 @@ int32_t nodes_fill(struct node_set nodes, int32_t ranks, int32_t **sizes, struct
         room += nodes.capacities[used++];
     *sizes = NULL;
     if (room < ranks)
-        return error_set(err, "the job does not fit its nodes: it has %d ranks, and there is room "
-                              "for %lld on %d node%s",
+        return error_set(err,
+                         "the job does not fit its nodes: it has %d ranks, and there is room "
+                         "for %lld on %d node%s",
                          ranks, (long long)room, nodes.count, text_plural(nodes.count));
     *sizes = numbers_copy(nodes.capacities, used);
     if (used)

@@ -33,10 +33,11 @@ static void check(struct analysis_context *context, struct findings *findings)
                             units_bytes(before->off_node_bytes).text,
                             profile->nodes.items[before->busiest].host,
                             units_bytes(before->nodes[before->busiest].traffic.sent).text),
-            .evidence = xformat("%s of the bytes stay on a node, and %s could. The time is an "
-                                "estimate from the time spent exchanging them; only a run can tell.",
-                                units_percent(before->on_node_bytes / advice->traffic->bytes).text,
-                                units_percent(after->on_node_bytes / advice->traffic->bytes).text),
+            .evidence =
+                xformat("%s of the bytes stay on a node, and %s could. The time is an "
+                        "estimate from the time spent exchanging them; only a run can tell.",
+                        units_percent(before->on_node_bytes / advice->traffic->bytes).text,
+                        units_percent(after->on_node_bytes / advice->traffic->bytes).text),
             .next_step = xformat("Run: %s", command),
         });
     free(command);

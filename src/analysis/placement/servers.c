@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    INFLOW_FACTOR = 8, /* a server receives this many times what it sends */
+    INFLOW_FACTOR = 8,  /* a server receives this many times what it sends */
     RANKS_A_SERVER = 3, /* at least */
 };
 
@@ -76,10 +76,11 @@ static int gather(struct seating *seating, struct node_set nodes, int32_t count,
 {
     for (int32_t left = count; left > 0; seating->nodes++) {
         if (seating->nodes == nodes.count)
-            return error_set(err,
-                             "the job does not fit its nodes: with %d I/O servers a node, %d of its "
-                             "%d servers are left after all %d nodes",
-                             per_node, left, count, nodes.count);
+            return error_set(
+                err,
+                "the job does not fit its nodes: with %d I/O servers a node, %d of its "
+                "%d servers are left after all %d nodes",
+                per_node, left, count, nodes.count);
         int32_t room = nodes.capacities[seating->nodes];
         room = per_node < room ? per_node : room;
         seating->compute[seating->nodes] = 0;
@@ -110,7 +111,7 @@ static int32_t closest_node(const struct cut_graph *graph, const int32_t *node_o
                             const int32_t *room, int64_t *pull)
 {
     int32_t best = -1;
-    EDGES_OF(edge, graph, rank) {
+    EDGES_OF (edge, graph, rank) {
         int32_t node = node_of[graph->to[edge]];
         if (node < 0 || !room[node])
             continue;
@@ -118,7 +119,7 @@ static int32_t closest_node(const struct cut_graph *graph, const int32_t *node_o
         if (best < 0 || pull[node] > pull[best])
             best = node;
     }
-    EDGES_OF(edge, graph, rank) {
+    EDGES_OF (edge, graph, rank) {
         if (node_of[graph->to[edge]] >= 0)
             pull[node_of[graph->to[edge]]] = 0;
     }

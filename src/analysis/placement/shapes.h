@@ -6,7 +6,7 @@
 
 struct shape_traffic {
     int32_t ranks, nodes;
-    double bytes;                    /* between ranks */
+    double bytes;                   /* between ranks */
     double smp_bytes, placed_bytes; /* of those, off the node: in rank order, and optimised */
 };
 

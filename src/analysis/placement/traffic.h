@@ -10,8 +10,8 @@
  * between nodes wherever they sit, so it is left out. */
 struct place_traffic {
     const struct comm_graph *graph;
-    struct cut_graph *cut; /* both directions summed; large collectives are thinned out */
-    double scale;          /* its weight for a byte */
+    struct cut_graph *cut;          /* both directions summed; large collectives are thinned out */
+    double scale;                   /* its weight for a byte */
     double bytes, collective_bytes; /* the first includes the second */
     double world_bytes;             /* left out */
     double *group_bytes;            /* of each group's collectives without a root */

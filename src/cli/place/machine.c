@@ -25,7 +25,8 @@ struct listed {
 /* Anything else could be taken for a launcher's own syntax, or a shell's. */
 static bool is_host_name(const char *name)
 {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
     return *name && *name != '-' && !name[strspn(name, allowed)];
 }
 
@@ -113,10 +114,11 @@ static int read_capacities(const char *text, struct machine *machine, struct err
             valid = take_count(&at, &times);
         }
         if (!valid || (*at && *at != ',') || machine->capacities.count + times > LIMIT_RANKS)
-            return error_set(err,
-                             "--per-node: \"%s\" is neither a count from 1 to %d nor a list such as "
-                             "16,16,8 or 16*2,8",
-                             text, LIMIT_RANKS);
+            return error_set(
+                err,
+                "--per-node: \"%s\" is neither a count from 1 to %d nor a list such as "
+                "16,16,8 or 16*2,8",
+                text, LIMIT_RANKS);
         while (times--)
             VEC_PUSH(&machine->capacities, capacity);
         if (!*at)
@@ -130,8 +132,8 @@ static int read_topology_option(const struct settings *settings, struct machine 
     const char *text = settings_text(settings, "topology");
     if (!text)
         return 0;
-    struct node_topology *topology =
-        topology_read(access(text, F_OK) == 0 ? TOPOLOGY_XML_FILE : TOPOLOGY_DESCRIPTION, text, err);
+    struct node_topology *topology = topology_read(
+        access(text, F_OK) == 0 ? TOPOLOGY_XML_FILE : TOPOLOGY_DESCRIPTION, text, err);
     if (!topology)
         return error_prefix(err, "--topology");
     VEC_PUSH(&machine->owned, topology);
@@ -190,7 +192,8 @@ static int size_nodes(const struct settings *settings, const struct profile *pro
     int32_t each = per_node ? machine->capacities.items[0]
                             : implied_capacity(settings, profile, machine, ranks, nodes);
     if (!each)
-        return error_set(err, "a matrix does not say how many ranks a node takes: give --per-node K");
+        return error_set(err,
+                         "a matrix does not say how many ranks a node takes: give --per-node K");
     nodes = nodes ? nodes : (ranks + each - 1) / each + spare;
     while (machine->capacities.count < (size_t)nodes)
         VEC_PUSH(&machine->capacities, each);
@@ -202,13 +205,16 @@ static void guess_names(const struct profile *profile, size_t needed, struct mac
 {
     const char *slurm = getenv("SLURM_JOB_NODELIST"), *pbs = getenv("PBS_NODEFILE");
     struct listed listed = {0};
-    int status = slurm ? list_hosts(&listed, slurm, NULL) : pbs ? list_file(&listed, pbs, NULL) : -1;
+    int status = slurm ? list_hosts(&listed, slurm, NULL)
+                 : pbs ? list_file(&listed, pbs, NULL)
+                       : -1;
     if (status == 0 && listed.slots.count >= needed) {
         take_names(machine, &listed);
         machine->hosts_from = "this job's allocation";
     } else if (profile && profile->nodes.count >= needed) {
         machine->hosts_from = "the recorded run";
-        for (size_t i = 0; i < profile->nodes.count && is_host_name(profile->nodes.items[i].host); i++)
+        for (size_t i = 0; i < profile->nodes.count && is_host_name(profile->nodes.items[i].host);
+             i++)
             VEC_PUSH(&machine->hosts, xstrdup(profile->nodes.items[i].host));
     }
     listed_clear(&listed);

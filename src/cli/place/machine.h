@@ -26,7 +26,8 @@ int machine_read(const struct settings *settings, const struct profile *profile,
 /* For the first `nodes`, the fullest of which has `most` ranks. Fails if they do not fit a topology
  * that the user gave. */
 int machine_find_topologies(const struct settings *settings, const struct profile *profile,
-                            int32_t nodes, int32_t most, struct machine *machine, struct error *err);
+                            int32_t nodes, int32_t most, struct machine *machine,
+                            struct error *err);
 
 struct node_set machine_nodes(const struct machine *machine);
 void machine_clear(struct machine *machine);

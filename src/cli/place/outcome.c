@@ -27,10 +27,12 @@ static struct quantity load_text(const struct outcome *outcome, double load)
 
 static void print_nodes(const struct outcome *outcome, FILE *out)
 {
-    const struct placement *before = outcome->comparison->before, *after = outcome->comparison->after;
+    const struct placement *before = outcome->comparison->before,
+                           *after = outcome->comparison->after;
     struct members members = members_of(after->node_of, outcome->plan.ranks, after->node_count);
     render_heading(out, "Nodes", "optimised, and at present");
-    struct text_table *table = text_table_create("Node|<Host|<Ranks|Off node|at present|Load|at present");
+    struct text_table *table =
+        text_table_create("Node|<Host|<Ranks|Off node|at present|Load|at present");
     for (int32_t node = 0; node < after->node_count; node++) {
         static const struct placed_node unused = {.traffic.sent = NAN, .load = NAN};
         const struct placed_node *was = node < before->node_count ? &before->nodes[node] : &unused;
@@ -54,7 +56,8 @@ static void print_binding(const struct outcome *outcome, FILE *out)
     if (topology->numas < 2 && topology->sockets < 2)
         return;
     render_heading(out, "Within the nodes", NULL);
-    struct text_table *table = text_table_create("<Ranks on the cores|Between NUMA domains|Highest load");
+    struct text_table *table =
+        text_table_create("<Ranks on the cores|Between NUMA domains|Highest load");
     for (int chosen = 0; chosen < 2; chosen++) {
         const struct numa_figures *figures = chosen ? &binding->chosen : &binding->ascending;
         text_table_text(table, chosen ? "optimised" : "ascending");
@@ -178,7 +181,8 @@ json_t *outcome_json(const struct outcome *outcome)
     comparison_put(outcome->comparison, document);
     put_nodes(outcome, document);
     json_put_integer(document, "threads", plan->threads);
-    json_object_set_new(document, "order", json_of_numbers(plan->binding->order.items, plan->ranks));
+    json_object_set_new(document, "order",
+                        json_of_numbers(plan->binding->order.items, plan->ranks));
     json_object_set_new(document, "node_of_rank",
                         json_of_numbers(plan->placement->node_of, plan->ranks));
     put_binding(plan, document);

@@ -29,7 +29,8 @@ static void add_row(const struct comparison *comparison, const struct placement 
     text_table_text(table, units_percent(row->on_node_bytes / comparison->bytes).text);
     text_table_text(table, units_bytes(row->off_node_bytes).text);
     text_table_text(table, units_bytes(row->nodes[row->busiest].traffic.sent).text);
-    text_table_text(table, isnan(row->off_group_bytes) ? "" : units_bytes(row->off_group_bytes).text);
+    text_table_text(table,
+                    isnan(row->off_group_bytes) ? "" : units_bytes(row->off_group_bytes).text);
     text_table_text(table, units_exact(row->node_pairs).text);
     text_table_text(table, loaded ? load_text(comparison, row->max_load).text : "");
     text_table_text(table, loaded ? units_percent(1 - row->mean_load / row->max_load).text : "");
@@ -47,11 +48,12 @@ static void print_verdict(const struct comparison *comparison, FILE *out)
     const struct placement *before = comparison->before, *after = comparison->after;
     struct buffer text = {0};
     if (comparison->already_good) {
-        buffer_printf(&text, "The present placement (%s) is already as good as any that was found%s.",
-                      label_of(before),
-                      after->off_node_bytes < before->off_node_bytes ? ", within 1%" : "");
+        buffer_printf(
+            &text, "The present placement (%s) is already as good as any that was found%s.",
+            label_of(before), after->off_node_bytes < before->off_node_bytes ? ", within 1%" : "");
     } else {
-        buffer_printf(&text, "Optimised (%s) against the present placement (%s):", comparison->method,
+        buffer_printf(&text,
+                      "Optimised (%s) against the present placement (%s):", comparison->method,
                       label_of(before));
         size_t length = text.length;
         describe_change(" Off-node bytes", before->off_node_bytes, after->off_node_bytes, &text);
@@ -66,8 +68,10 @@ static void print_verdict(const struct comparison *comparison, FILE *out)
         bool dealt = row->cray_method == 0 || row->cray_method == 2;
         if (dealt && row->off_node_bytes <= after->off_node_bytes &&
             row->off_node_bytes < before->off_node_bytes) {
-            buffer_printf(&text, " The %s order sends no more, and needs no file (on a Cray, "
-                                 "MPICH_RANK_REORDER_METHOD=%d).", row->name, row->cray_method);
+            buffer_printf(&text,
+                          " The %s order sends no more, and needs no file (on a Cray, "
+                          "MPICH_RANK_REORDER_METHOD=%d).",
+                          row->name, row->cray_method);
             break;
         }
     }
@@ -75,7 +79,8 @@ static void print_verdict(const struct comparison *comparison, FILE *out)
         buffer_printf(&text, " Collectives on sub-communicators are counted (%s).",
                       units_bytes(comparison->collective_bytes).text);
     if (comparison->world_bytes > comparison->bytes / 100)
-        buffer_printf(&text, " Collectives on all ranks (%s) are left out: no placement avoids them.",
+        buffer_printf(&text,
+                      " Collectives on all ranks (%s) are left out: no placement avoids them.",
                       units_bytes(comparison->world_bytes).text);
     render_note(out, buffer_text(&text));
     free(text.data);
@@ -84,8 +89,10 @@ static void print_verdict(const struct comparison *comparison, FILE *out)
 void comparison_print(const struct comparison *comparison, FILE *out)
 {
     struct buffer headings = {0};
-    buffer_printf(&headings, "<Placement|Nodes|On node|Off node|Busiest node|Off switch|Node pairs|"
-                             "%s|?Imb.%%", comparison->load_is_memory ? "Most memory" : "Most compute");
+    buffer_printf(&headings,
+                  "<Placement|Nodes|On node|Off node|Busiest node|Off switch|Node pairs|"
+                  "%s|?Imb.%%",
+                  comparison->load_is_memory ? "Most memory" : "Most compute");
     struct text_table *table = text_table_create(buffer_text(&headings));
     VEC_FOR (row, &comparison->rows)
         add_row(comparison, row, table);
@@ -94,7 +101,8 @@ void comparison_print(const struct comparison *comparison, FILE *out)
     print_verdict(comparison, out);
 }
 
-static void put_row(const struct comparison *comparison, const struct placement *row, json_t *object)
+static void put_row(const struct comparison *comparison, const struct placement *row,
+                    json_t *object)
 {
     json_put_text(object, "name", row->name);
     json_put_text(object, "file", row->file);
@@ -117,9 +125,10 @@ void comparison_put(const struct comparison *comparison, json_t *object)
     json_put_number(object, "bytes", comparison->bytes);
     json_put_number(object, "collective_bytes", comparison->collective_bytes);
     json_put_number(object, "world_collective_bytes", comparison->world_bytes);
-    json_put_text(object, "load", isnan(comparison->after->max_load) ? NULL
-                                  : comparison->load_is_memory       ? "memory_bytes"
-                                                                     : "computation_seconds");
+    json_put_text(object, "load",
+                  isnan(comparison->after->max_load) ? NULL
+                  : comparison->load_is_memory       ? "memory_bytes"
+                                                     : "computation_seconds");
     json_put_text(object, "present", comparison->before->name);
     json_put_text(object, "method", comparison->method);
     json_put_bool(object, "already_good", comparison->already_good);

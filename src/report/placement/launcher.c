@@ -130,7 +130,8 @@ static int32_t end_of_run(const struct placement *placement, int32_t node, bool 
     int32_t end = node, ranks = placement->nodes[node].ranks;
     while (end < placement->node_count && placement->nodes[end].ranks == ranks)
         end++;
-    return end + (or_last && end + 1 == placement->node_count && placement->nodes[end].ranks < ranks);
+    return end +
+           (or_last && end + 1 == placement->node_count && placement->nodes[end].ranks < ranks);
 }
 
 /* One program for each run of equally filled nodes. */
@@ -159,8 +160,7 @@ static void add_cray_srun(const struct launch_plan *plan, struct launch_text *te
     int32_t each = plan->placement->nodes[0].ranks;
     struct buffer line = begin(plan, CRAY_VARIABLES);
     buffer_printf(&line, " srun -n %d --ntasks-per-node=%d -c %d --distribution=block:block%s",
-                  plan->ranks, each, plan->threads,
-                  plan->ranks % each ? ",Pack" : "");
+                  plan->ranks, each, plan->threads, plan->ranks % each ? ",Pack" : "");
     for (int32_t slot = 0; has_cpu_list(plan) && slot < each; slot++) {
         buffer_printf(&line, slot ? ",0x" : " --cpu-bind=mask_cpu:0x");
         append_mask(plan, order->items[slot], &line);
@@ -235,10 +235,10 @@ static void write_openmpi4(const struct launch_plan *plan, struct launch_text *t
 static void write_openmpi5(const struct launch_plan *plan, struct launch_text *text)
 {
     write_rankfile(plan, text);
-    struct buffer line = begin(plan, plan->binding->shares_cores
-                                         ? "mpirun --bind-to core:overload-allowed --map-by "
-                                           "rankfile:OVERSUBSCRIBE:FILE="
-                                         : "mpirun --map-by rankfile:FILE=");
+    struct buffer line =
+        begin(plan, plan->binding->shares_cores ? "mpirun --bind-to core:overload-allowed --map-by "
+                                                  "rankfile:OVERSUBSCRIBE:FILE="
+                                                : "mpirun --map-by rankfile:FILE=");
     add_openmpi_options(plan, &line);
     finish(plan, "Open MPI 5", &line, text);
     if (strchr(plan->file, ':'))
@@ -291,10 +291,11 @@ static void write_slurm(const struct launch_plan *plan, struct launch_text *text
     finish(plan, "Slurm", &line, text);
     warn_of_names(plan, text);
     if (period_of(plan) != plan->ranks)
-        VEC_PUSH(&text->warnings,
-                 xstrdup("Under this layout, MPICH and libraries built on it may take each rank for "
-                         "a node of its own, and lose shared memory; Open MPI with --mpi=pmix keeps "
-                         "it. On a Cray, use --format cray."));
+        VEC_PUSH(
+            &text->warnings,
+            xstrdup("Under this layout, MPICH and libraries built on it may take each rank for "
+                    "a node of its own, and lose shared memory; Open MPI with --mpi=pmix keeps "
+                    "it. On a Cray, use --format cray."));
 }
 
 /* Returns whether some host has lines that are apart. The file wraps round if it is short. */
@@ -349,8 +350,7 @@ static void write_hydra(const struct launch_plan *plan, struct launch_text *text
 static void write_intel(const struct launch_plan *plan, struct launch_text *text)
 {
     bool apart = write_machine_file(plan, false, text);
-    struct buffer line =
-        begin(plan, "I_MPI_JOB_RESPECT_PROCESS_PLACEMENT=0 mpiexec -machinefile ");
+    struct buffer line = begin(plan, "I_MPI_JOB_RESPECT_PROCESS_PLACEMENT=0 mpiexec -machinefile ");
     buffer_printf(&line, " -n %d", plan->ranks);
     if (has_cpu_list(plan)) {
         buffer_printf(&line, " -genv I_MPI_PIN_DOMAIN '[");

@@ -44,7 +44,7 @@ static void put_matrix(const struct place_traffic *traffic, const struct placeme
     double *bytes = xcalloc((size_t)side * side, sizeof *bytes);
     const struct cut_graph *graph = traffic->cut;
     for (int32_t rank = 0; rank < graph->vertices; rank++) {
-        EDGES_OF(edge, graph, rank) {
+        EDGES_OF (edge, graph, rank) {
             int32_t a = row->node_of[rank], b = row->node_of[graph->to[edge]];
             if (a < b || (a > b && a / width != b / width))
                 bytes[a / width * side + b / width] += (double)graph->weight[edge] / traffic->scale;
@@ -67,8 +67,9 @@ static json_t *node_rows(struct report *report, const struct placement *row, con
 {
     json_t *rows = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(rows, comparison_node_json(row, (int32_t)nodes[i],
-                                                         report->profile->nodes.items[nodes[i]].host));
+        json_array_append_new(rows,
+                              comparison_node_json(row, (int32_t)nodes[i],
+                                                   report->profile->nodes.items[nodes[i]].host));
     return rows;
 }
 

@@ -66,7 +66,7 @@ void refine_annealing(const struct cut_graph *graph, struct parts parts, int swe
     noise_fill(foam.noise);
     for (int32_t v = 0; v < graph->vertices; v++) {
         double squares = 0;
-        EDGES_OF(edge, graph, v)
+        EDGES_OF (edge, graph, v)
             squares += (double)graph->weight[edge] * (double)graph->weight[edge];
         foam.scale[v] = (float)sqrt(squares);
     }

@@ -30,12 +30,12 @@ static int32_t *visiting_order(int32_t count, uint64_t *random)
 }
 
 /* The free neighbour with the most weight for its mass, or -1. */
-static int32_t best_mate(const struct cut_graph *graph, const int32_t *mate, int32_t v, int32_t room,
-                         uint64_t salt)
+static int32_t best_mate(const struct cut_graph *graph, const int32_t *mate, int32_t v,
+                         int32_t room, uint64_t salt)
 {
     int32_t best = -1;
     double best_rating = 0;
-    EDGES_OF(edge, graph, v) {
+    EDGES_OF (edge, graph, v) {
         int32_t other = graph->to[edge], mass = cut_graph_mass(graph, other);
         if (mate[other] >= 0 || mass > room)
             continue;

@@ -78,7 +78,7 @@ static void merge_repeats(struct cut_graph *graph)
     struct row_writer row = {graph, xcalloc(graph->vertices, sizeof *row.after), 0, 0};
     for (int32_t v = 0; v < graph->vertices; v++) {
         row.start = row.end;
-        EDGES_OF(edge, graph, v)
+        EDGES_OF (edge, graph, v)
             write_edge(&row, graph->to[edge], graph->weight[edge]);
         graph->first[v] = row.start;
     }
@@ -115,7 +115,7 @@ struct cut_graph *cut_graph_among(const struct cut_graph *graph, const int32_t *
     reserve(among, most);
     uint32_t end = 0;
     for (int32_t i = 0; i < count; i++) {
-        EDGES_OF(edge, graph, members[i]) {
+        EDGES_OF (edge, graph, members[i]) {
             /* Written in any case, since a branch here is mispredicted at every boundary. */
             int32_t local = scratch[graph->to[edge]];
             among->to[end] = local - 1;
@@ -142,7 +142,7 @@ struct cut_graph *cut_graph_contract(const struct cut_graph *graph, const int32_
         for (int32_t i = members.first[p]; i < members.first[p + 1]; i++) {
             int32_t v = members.items[i];
             coarse->mass[p] += cut_graph_mass(graph, v);
-            EDGES_OF(edge, graph, v) {
+            EDGES_OF (edge, graph, v) {
                 if (part[graph->to[edge]] != p)
                     write_edge(&row, part[graph->to[edge]], graph->weight[edge]);
             }
@@ -159,7 +159,7 @@ int64_t cut_graph_cut(const struct cut_graph *graph, const int32_t *part)
 {
     int64_t twice = 0;
     for (int32_t v = 0; v < graph->vertices; v++) {
-        EDGES_OF(edge, graph, v)
+        EDGES_OF (edge, graph, v)
             twice += graph->weight[edge] * (part[graph->to[edge]] != part[v]);
     }
     return twice / 2;

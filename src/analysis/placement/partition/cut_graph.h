@@ -44,7 +44,7 @@ static inline int64_t cut_graph_gain(const struct cut_graph *graph, const int32_
 {
     int32_t own = part[vertex];
     int64_t gain = 0;
-    EDGES_OF(edge, graph, vertex) {
+    EDGES_OF (edge, graph, vertex) {
         int32_t other = part[graph->to[edge]];
         gain += graph->weight[edge] * ((other == target) - (other == own));
     }

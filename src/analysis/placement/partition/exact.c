@@ -16,7 +16,7 @@ static void weigh(const struct cut_graph *graph, struct subset *sets, uint32_t a
     for (uint32_t set = 1; set <= all; set++) {
         const struct subset *rest = &sets[set & (set - 1)];
         sets[set] = (struct subset){.inside = rest->inside, .best = -1, .size = rest->size + 1};
-        EDGES_OF(edge, graph, __builtin_ctz(set)) {
+        EDGES_OF (edge, graph, __builtin_ctz(set)) {
             if (set >> graph->to[edge] & 1)
                 sets[set].inside += graph->weight[edge];
         }

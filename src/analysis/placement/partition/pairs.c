@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    PAIRS_A_PART = 6,      /* the heaviest ones; irregular graphs join nearly all parts */
+    PAIRS_A_PART = 6, /* the heaviest ones; irregular graphs join nearly all parts */
     PAIRS_IN_ANY_CASE = 64,
 };
 
@@ -37,7 +37,7 @@ static pair_list list_pairs(const struct cut_graph *graph, int32_t count, const 
     struct cut_graph *quotient = cut_graph_contract(graph, part, count);
     pair_list pairs = {0};
     for (int32_t p = 0; p < count; p++) {
-        EDGES_OF(edge, quotient, p) {
+        EDGES_OF (edge, quotient, p) {
             if (p < quotient->to[edge])
                 VEC_PUSH(&pairs, (struct pair){quotient->weight[edge], p, quotient->to[edge]});
         }

@@ -9,9 +9,9 @@
 enum {
     ROUNDS_BUDGET = 120000,
     MOST_ROUNDS = 24,
-    SWEEPS_BUDGET = 60000000,
+    SWEEPS_BUDGET = 40000000,
     TILINGS_BUDGET = 4000000,
-    LIBRARY_MOST_WORK = 1000000,
+    LIBRARY_MOST_WORK = 100000, /* beyond, it takes as long as all the rest, and seldom wins */
     TRUST_GRID_FROM_VERTICES = 16384,
     SWAP_PROPOSALS_A_VERTEX = 3000,
     MOST_SWAP_PROPOSALS = 600000,
@@ -96,7 +96,7 @@ static void search_widely(struct search *search, bool use_library)
     static const char method[] = "graph partitioning";
     const struct cut_graph *graph = search->graph;
     int rounds = afford(search, ROUNDS_BUDGET, 1, MOST_ROUNDS);
-    int sweeps = afford(search, SWEEPS_BUDGET, 300, 3000);
+    int sweeps = afford(search, SWEEPS_BUDGET, 200, 3000);
     polish(search, 1, resume(search));
     if (use_library && cut_graph_work(graph) <= LIBRARY_MOST_WORK &&
         start_by_scotch(graph, search->parts, search->trial))

@@ -30,8 +30,8 @@ static struct arrays convert(const struct cut_graph *graph, struct parts parts)
 {
     size_t count = graph->vertices, edges = graph->first[count];
     struct arrays arrays = {
-        xcalloc(count + 1, sizeof(SCOTCH_Num)),   xcalloc(edges, sizeof(SCOTCH_Num)),
-        xcalloc(edges, sizeof(SCOTCH_Num)),       xcalloc(parts.count, sizeof(SCOTCH_Num)),
+        xcalloc(count + 1, sizeof(SCOTCH_Num)), xcalloc(edges, sizeof(SCOTCH_Num)),
+        xcalloc(edges, sizeof(SCOTCH_Num)),     xcalloc(parts.count, sizeof(SCOTCH_Num)),
         xcalloc(count, sizeof(SCOTCH_Num)),
     };
     double total = 0;
@@ -69,15 +69,14 @@ static bool map(const struct cut_graph *graph, int32_t parts, const struct array
     SCOTCH_graphInit(&bound);
     SCOTCH_archInit(&machine);
     SCOTCH_stratInit(&strategy);
-    bool done =
-        open_context(&context) &&
-        !SCOTCH_graphBuild(&source, 0, graph->vertices, arrays->first, NULL, NULL, NULL,
-                           arrays->first[graph->vertices], arrays->to, arrays->weight) &&
-        !SCOTCH_contextBindGraph(&context, &source, &bound) &&
-        !SCOTCH_archCmpltw(&machine, parts, arrays->sizes) &&
-        !SCOTCH_stratGraphMapBuild(&strategy, SCOTCH_STRATQUALITY | SCOTCH_STRATBALANCE, parts,
-                                   0) &&
-        !SCOTCH_graphMap(&bound, &machine, &strategy, arrays->part);
+    bool done = open_context(&context) &&
+                !SCOTCH_graphBuild(&source, 0, graph->vertices, arrays->first, NULL, NULL, NULL,
+                                   arrays->first[graph->vertices], arrays->to, arrays->weight) &&
+                !SCOTCH_contextBindGraph(&context, &source, &bound) &&
+                !SCOTCH_archCmpltw(&machine, parts, arrays->sizes) &&
+                !SCOTCH_stratGraphMapBuild(&strategy, SCOTCH_STRATQUALITY | SCOTCH_STRATBALANCE,
+                                           parts, 0) &&
+                !SCOTCH_graphMap(&bound, &machine, &strategy, arrays->part);
     SCOTCH_stratExit(&strategy);
     SCOTCH_archExit(&machine);
     SCOTCH_graphExit(&bound);

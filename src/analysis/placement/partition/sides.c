@@ -78,7 +78,7 @@ static inline void flip(struct sides *sides, int32_t v, bool requeue)
     sides->excess += now ? -cut_graph_mass(graph, v) : cut_graph_mass(graph, v);
     sides->cut -= sides->gain[v];
     sides->gain[v] = -sides->gain[v];
-    EDGES_OF(edge, graph, v) {
+    EDGES_OF (edge, graph, v) {
         int32_t other = graph->to[edge];
         sides->gain[other] += graph->weight[edge] * (sides->side[other] == now ? -2 : 2);
         if (requeue && sides->place[other] != LOCKED)
@@ -144,7 +144,7 @@ static void measure(struct sides *sides)
     const struct cut_graph *graph = sides->graph;
     for (int32_t v = 0; v < graph->vertices; v++) {
         int64_t all = 0, across = 0;
-        EDGES_OF(edge, graph, v) {
+        EDGES_OF (edge, graph, v) {
             all += graph->weight[edge];
             across += graph->weight[edge] * (sides->side[graph->to[edge]] ^ sides->side[v]);
         }

@@ -69,10 +69,10 @@ static void expand(struct chains *chains, int32_t p)
     struct station *stations = chains->stations;
     stations[p].expanded = true;
     VEC_FOR (v, &stations[p].members) {
-        EDGES_OF(edge, graph, *v)
+        EDGES_OF (edge, graph, *v)
             stations[chains->part[graph->to[edge]]].pull += graph->weight[edge];
         int64_t held = stations[p].pull;
-        EDGES_OF(edge, graph, *v) {
+        EDGES_OF (edge, graph, *v) {
             int32_t other = chains->part[graph->to[edge]];
             int64_t loss = held - stations[other].pull;
             if (other != p && stations[other].pull)

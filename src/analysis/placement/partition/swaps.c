@@ -28,7 +28,7 @@ static void move(struct swapper *swapper, int32_t v, int32_t to, int32_t place)
 {
     const struct cut_graph *graph = swapper->graph;
     int32_t from = swapper->part[v];
-    EDGES_OF(edge, graph, v) {
+    EDGES_OF (edge, graph, v) {
         int64_t *pull = swapper->pull + graph->to[edge] * swapper->parts;
         pull[from] -= graph->weight[edge];
         pull[to] += graph->weight[edge];
@@ -50,9 +50,9 @@ static inline void propose(struct swapper *swapper, double allowed_loss, uint64_
     int32_t a = swapper->part[u], b = swapper->part[graph->to[edge]];
     if (a == b)
         return;
-    int32_t place = swapper->members.first[b] +
-                    (int32_t)random_scale((uint32_t)(bits >> 32) << 16,
-                                          members_count(&swapper->members, b));
+    int32_t place =
+        swapper->members.first[b] +
+        (int32_t)random_scale((uint32_t)(bits >> 32) << 16, members_count(&swapper->members, b));
     int32_t v = swapper->members.items[place];
     const int64_t *on_u = swapper->pull + u * swapper->parts;
     const int64_t *on_v = swapper->pull + v * swapper->parts;
@@ -73,7 +73,7 @@ static double prepare(struct swapper *swapper)
     for (int32_t v = 0; v < graph->vertices; v++) {
         double squares = 0;
         swapper->place[swapper->members.items[v]] = v;
-        EDGES_OF(edge, graph, v) {
+        EDGES_OF (edge, graph, v) {
             int64_t weight = graph->weight[edge];
             swapper->between[v * graph->vertices + graph->to[edge]] = weight;
             swapper->pull[v * swapper->parts + swapper->part[graph->to[edge]]] += weight;

@@ -27,8 +27,8 @@ struct tiler {
     int32_t dims[AXES], strides[AXES]; /* padded with axes of 1 */
     int32_t size;                      /* of the largest part */
     int32_t *cell_of;                  /* by vertex, or -1 */
-    double inner[AXES]; /* the mean weight through a plane across the axis */
-    double wrap[AXES];  /* and between its two ends */
+    double inner[AXES];                /* the mean weight through a plane across the axis */
+    double wrap[AXES];                 /* and between its two ends */
     VEC(struct tiling) tilings;
 };
 
@@ -60,7 +60,7 @@ static void survey(struct tiler *tiler)
             tiler->cell_of[tiler->lattice->vertex_at[cell]] = cell;
     }
     for (int32_t v = 0; v < graph->vertices; v++) {
-        EDGES_OF(edge, graph, v) {
+        EDGES_OF (edge, graph, v) {
             int32_t other = tiler->cell_of[graph->to[edge]];
             if (tiler->cell_of[v] >= 0 && tiler->cell_of[v] < other)
                 weigh_edge(tiler, tiler->cell_of[v], other, (double)graph->weight[edge]);
