@@ -34,7 +34,7 @@ enum io_flag {
     IO_POINTS = 1 << 5,         /* HDF5: a selection of points */
     IO_REGULAR_SLAB = 1 << 6,   /* HDF5: a regular hyperslab, or the whole dataset */
     IO_IRREGULAR_SLAB = 1 << 7, /* HDF5: any other hyperslab */
-    IO_GATHERED = 1 << 8,       /* stdio: a run of putc or getc calls as one; it has no duration */
+    IO_GATHERED = 1 << 8,       /* stdio: a run of putc or getc as one, with the time of the last */
 };
 
 enum io_file_kind {

@@ -1,0 +1,83 @@
+/* One call of the C library on its way through a wrapper, on a descriptor or on a path.
+ *
+ * A wrapper begins a call, makes the real one, and ends the call. Nothing is held in between, and
+ * errno is kept. The budget for a read or write is two clock reads and five stores. */
+#ifndef SONDE_PROBE_IO_CALL_H
+#define SONDE_PROBE_IO_CALL_H
+
+#include "probe/io/descriptor.h"
+#include "probe/io/event.h"
+
+#include <sys/types.h>
+
+enum {
+    AT_POSITION = -1 /* as an offset: the descriptor's own */
+};
+
+struct io_call {
+    struct io_thread *io;     /* NULL: only forward */
+    struct descriptor *entry; /* NULL unless it is a recorded descriptor */
+    int fd;
+    uint64_t began;
+};
+
+PROBE_INLINE struct io_call io_call_on(int fd)
+{
+    struct io_call call = {io_thread(), NULL, fd};
+    struct descriptor *entry = LIKELY(call.io) ? descriptor_find(call.io, fd, IO_POSIX) : NULL;
+    if (entry && entry->state == DESCRIPTOR_RECORDED) {
+        call.entry = entry;
+        call.began = probe_now();
+    }
+    return call;
+}
+
+PROBE_INLINE void io_call_moved(const struct io_call *call, enum io_op op, int64_t offset,
+                                ssize_t result, uint64_t ended)
+{
+    struct io_thread *io = call->io;
+    struct descriptor *entry = call->entry;
+    uint64_t length = result > 0 ? (uint64_t)result : 0;
+    if (offset != AT_POSITION) {
+        offset = UNLIKELY(entry->appends) && op == IO_WRITE ? -1 : offset;
+    } else if (LIKELY(ended < entry->trusted_until && entry->user == io)) {
+        offset = entry->position;
+        entry->position += (int64_t)length;
+    } else {
+        offset = descriptor_ask_offset(io, entry, call->fd, length, ended);
+    }
+    if (UNLIKELY(entry->unnamed))
+        descriptor_weigh(io, entry, call->fd, length);
+    uint32_t file = entry->file;
+    if (LIKELY(file) || (file = descriptor_file(io, entry))) {
+        uint32_t flags = io_nesting(io) | (result < 0 ? IO_FAILED : 0);
+        event_add_inline(io,
+                         (struct operation){file, op, flags, call->began, ended, offset, length});
+    }
+}
+
+/* Ends a read or a write, and returns `result`. */
+PROBE_INLINE ssize_t io_call_transferred(const struct io_call *call, enum io_op op, int64_t offset,
+                                         ssize_t result)
+{
+    if (call->entry)
+        io_call_moved(call, op, offset, result, probe_now());
+    if (LIKELY(call->io && result > 0))
+        io_saw(call->io, op, (uint64_t)result);
+    return result;
+}
+
+/* Ends any other call on a descriptor. `offset` is where a seek led, or -1. */
+void io_call_done(const struct io_call *call, enum io_op op, bool failed, int64_t offset);
+
+/* Begins a call that has no descriptor yet. */
+struct io_call io_call_begin(void);
+
+/* Ends a call on a path. With an empty path, it was a call on `folder` itself. */
+void io_call_path_done(const struct io_call *call, enum io_layer layer, enum io_op op, int folder,
+                       const char *path, bool failed);
+
+/* Ends an open, and returns `fd`, which is negative if it failed. */
+int io_call_opened(const struct io_call *call, int folder, const char *path, int flags, int fd);
+
+#endif
