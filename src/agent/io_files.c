@@ -151,7 +151,10 @@ static void define(struct io_files *files, struct process *process, struct recor
 
 static struct record *find_file(struct process *process, uint32_t reference)
 {
-    return segment_find(process->segment, reference, LIVE_IO_FILE, sizeof(struct live_io_file));
+    size_t size = sizeof(struct live_io_file);
+    struct record *record = segment_find(process->segment, reference, LIVE_IO_FILE, size);
+    uint32_t linked = record ? LIVE_LOAD(((struct live_io_file *)record->data)->linked) : 0;
+    return linked ? segment_find(process->segment, linked, LIVE_IO_FILE, size) : record;
 }
 
 uint32_t io_files_id(struct io_files *files, struct process *process, uint32_t reference)

@@ -66,6 +66,7 @@ struct live_io_file {
     struct live_record record;
     uint32_t next, hash; /* the probe's own hash table */
     uint32_t shape;      /* a dataset's, or 0 */
+    uint32_t linked;     /* for a dataset without a name: the record of the name it got later */
     uint8_t layer, kind;
     char names[]; /* the path, NUL, the dataset's name, NUL */
 };

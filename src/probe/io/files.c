@@ -36,6 +36,13 @@ uint32_t file_others(struct io_thread *io, enum io_layer layer)
     return *others;
 }
 
+uint32_t file_nameless_dataset(struct io_thread *io, const char *path)
+{
+    struct file_name name = {IO_HDF5, IO_DATASET, path, "(unnamed)"};
+    struct live_io_file *record = io_detail(io->process, record_bytes(&name), false);
+    return record ? publish(record, &name) : file_others(io, IO_HDF5);
+}
+
 static bool is_named(const struct live_io_file *record, const struct file_name *name)
 {
     return record->layer == name->layer && record->kind == name->kind &&

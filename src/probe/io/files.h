@@ -21,6 +21,9 @@ struct file_name {
 uint32_t file_named(struct io_thread *io, struct file_name name);
 uint32_t file_others(struct io_thread *io, enum io_layer layer);
 
+/* A record of its own for a dataset in `path` whose name is not known. */
+uint32_t file_nameless_dataset(struct io_thread *io, const char *path);
+
 /* The file with the same path in another layer. */
 uint32_t file_in_layer(struct io_thread *io, uint32_t file, enum io_layer layer,
                        enum io_file_kind kind);

@@ -54,6 +54,8 @@ WITH_ASYNC(hid, H5Dopen2, H5Dopen_async, (hid place, const char *name, hid acces
            (place, name, access), hdf5_object_opened(&call, result))
 WITH_ASYNC(hid, H5Oopen, H5Oopen_async, (hid place, const char *name, hid access),
            (place, name, access), hdf5_object_opened(&call, result))
+HDF5(int, H5Olink, (hid object, hid place, const char *name, hid link, hid access),
+     (object, place, name, link, access), hdf5_object_linked(&call, result < 0 ? -1 : object))
 
 WITH_ASYNC(int, H5Dread, H5Dread_async,
            (hid dataset, hid type, hid memory, hid space, hid transfer, void *data),

@@ -152,19 +152,18 @@ static void keep_shape(const struct hdf5_call *call, uint32_t file, hid dataset)
     __atomic_store_n(&record->shape, segment_offset(live), __ATOMIC_RELEASE);
 }
 
-/* For a dataset that was not opened by name, HDF5 searches the file for one. In a parallel build
- * that may be collective, so it is not asked. */
+/* For a dataset that was not opened by name, HDF5 would search the whole file for one, which is
+ * slow and may be collective. So it is not asked. */
 static uint32_t learn_dataset(const struct hdf5_call *call, hid dataset, bool by_name)
 {
     uint32_t file = file_holding(call, dataset);
     if (file && !file_is_unnamed(call->io, file)) {
         char name[LONGEST_DATASET_NAME];
-        if ((!by_name && call->hdf5->H5Pget_dxpl_mpio) ||
-            call->hdf5->H5Iget_name(dataset, name, sizeof name) <= 0)
-            segment_copy_text(name, sizeof name, "(unnamed)");
+        bool named = by_name && call->hdf5->H5Iget_name(dataset, name, sizeof name) > 0;
         name[sizeof name - 1] = '\0';
         const char *path = file_record(call->io, file)->names;
-        file = file_named(call->io, (struct file_name){IO_HDF5, IO_DATASET, path, name});
+        file = named ? file_named(call->io, (struct file_name){IO_HDF5, IO_DATASET, path, name})
+                     : file_nameless_dataset(call->io, path);
         keep_shape(call, file, dataset);
     }
     remember(call, call->hdf5->identity, (uint64_t)dataset, file);
@@ -181,6 +180,18 @@ void hdf5_object_opened(struct hdf5_call *call, hid object)
 {
     if (object >= 0 && call->hdf5->H5Iget_type(object) == TYPE_DATASET)
         add(call, learn_dataset(call, object, true), IO_OPEN, false);
+}
+
+/* h5py writes a dataset first and names it afterwards. This then counts as its opening. */
+void hdf5_object_linked(struct hdf5_call *call, hid object)
+{
+    uint32_t before = as_file(recall(call, object));
+    if (before && file_record(call->io, before)->hash) /* only those with a name have one */
+        return;
+    hdf5_object_opened(call, object);
+    if (before && !file_is_unnamed(call->io, before))
+        __atomic_store_n(&file_record(call->io, before)->linked, as_file(recall(call, object)),
+                         __ATOMIC_RELEASE);
 }
 
 void hdf5_closed(struct hdf5_call *call, hid object)

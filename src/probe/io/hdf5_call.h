@@ -25,6 +25,7 @@ void hdf5_leave(struct hdf5_call *call);
 
 void hdf5_file_opened(struct hdf5_call *call, const char *path, hid file);
 void hdf5_object_opened(struct hdf5_call *call, hid object);
+void hdf5_object_linked(struct hdf5_call *call, hid object);
 void hdf5_closed(struct hdf5_call *call, hid object);
 void hdf5_flushed(struct hdf5_call *call, hid object, bool whole_file, bool failed);
 void hdf5_resized(struct hdf5_call *call, hid dataset, bool failed);

@@ -42,11 +42,12 @@ static enum live_io_scope read_kernel_counts(const struct io_thread *io,
     return alone ? LIVE_IO_ALL_THREADS : LIVE_IO_MAIN_THREAD;
 }
 
-/* Follows the core's constructor. Until now, wrappers have only forwarded. */
+/* Until now, wrappers have only forwarded. */
 __attribute__((constructor(210))) static void start(void)
 {
     static bool said;
     libc_resolve(); /* now, since a fork's child may find the loader's lock held */
+    probe_start();
     if (!probe_recording())
         return;
     const char *wanted = getenv("SONDE_IO");

@@ -45,6 +45,13 @@ static void mark(struct stream *stream, const FILE *handle)
     stream->marked = stream->user && stream->handle == handle && handle->_mode <= 0;
 }
 
+/* The kernel calls a file made with O_TMPFILE by its number, which tells a reader nothing. */
+static bool is_anonymous(const char *path)
+{
+    const char *name = strrchr(path, '/');
+    return name && name[1] == '#' && !name[2 + strspn(name + 2, "0123456789")];
+}
+
 static uint32_t file_of(struct io_thread *io, const struct descriptor *entry, int fd)
 {
     static const char *const standard_names[] = {"<STDIN>", "<STDOUT>", "<STDERR>"};
@@ -52,7 +59,7 @@ static uint32_t file_of(struct io_thread *io, const struct descriptor *entry, in
     uint32_t origin = entry->origin;
     if (origin && kind == IO_FILE && file_record(io, origin)->layer == IO_STDIO)
         return origin;
-    if (origin)
+    if (origin && (kind == IO_FILE || !is_anonymous(file_record(io, origin)->names)))
         return file_in_layer(io, origin, IO_STDIO, kind);
     if (kind == IO_FILE)
         return 0;

@@ -286,7 +286,7 @@ void file_written(struct call *call, word offset, int64_t count, word type)
 
 void file_read(struct call *call, word offset)
 {
-    int64_t bytes = status_bytes(call->statuses);
+    int64_t bytes = status_file_bytes(call->statuses);
     if (bytes >= 0)
         site_received(call->site->live, (uint64_t)bytes);
     moved(call, offset, bytes > 0 ? (uint64_t)bytes : 0);
