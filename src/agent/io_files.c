@@ -128,8 +128,9 @@ static void define(struct io_files *files, struct process *process, struct recor
     record_text(record, offsetof(struct live_io_file, names), path, sizeof path);
     record_text(record, offsetof(struct live_io_file, names) + strlen(path) + 1, dataset,
                 sizeof dataset);
-    struct io_file_row row = {0,  LIVE_LOAD(live->layer), LIVE_LOAD(live->kind), path,
-                              .dataset = dataset, .ndims = -1, .points = -1, .element_bytes = -1};
+    struct io_file_row row = {
+        0,           LIVE_LOAD(live->layer), LIVE_LOAD(live->kind), path, .dataset = dataset,
+        .ndims = -1, .points = -1,           .element_bytes = -1};
     if (row.layer >= IO_LAYERS || row.kind >= IO_FILE_KINDS)
         return;
     bool added;
@@ -170,7 +171,8 @@ void io_files_check_shape(struct io_files *files, struct process *process, struc
     struct shape copy;
     if (!copy_shape(shape, &copy) || shape->id == fingerprint(&copy))
         return;
-    struct record *file = find_file(process, LIVE_LOAD(((struct live_io_shape *)shape->data)->file));
+    struct record *file =
+        find_file(process, LIVE_LOAD(((struct live_io_shape *)shape->data)->file));
     if (file && LIVE_LOAD(((struct live_io_file *)file->data)->shape) == shape->offset)
         define(files, process, file, true);
 }

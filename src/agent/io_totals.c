@@ -21,7 +21,8 @@ static uint32_t find_row(struct io_totals *totals, uint32_t file, uint32_t regio
         return 0;
     }
     bool added;
-    uint32_t number = index_add(&totals->index, (uint64_t)row.file << 32 | row.region, what, &added);
+    uint32_t number =
+        index_add(&totals->index, (uint64_t)row.file << 32 | row.region, what, &added);
     if (added)
         VEC_PUSH(&totals->rows, row);
     return number + 1;

@@ -39,8 +39,8 @@ static void take_record(void *own, struct record *record)
 static bool has_waited(int pid)
 {
     char text[1024];
-    const char *at = procfs_read(text, sizeof text, "/", "proc/%d/stat", pid) ? strrchr(text, ')')
-                                                                              : NULL;
+    const char *at =
+        procfs_read(text, sizeof text, "/", "proc/%d/stat", pid) ? strrchr(text, ')') : NULL;
     for (int field = 2; at && field < 11; field++)
         at = strchr(at + 1, ' ');
     return !at || at[1] != '0';

@@ -12,7 +12,8 @@ int write_dataset(const char *path, hid_t access, hid_t transfer, int rank, int 
     hsize_t rows = 8 / (hsize_t)ranks, points = rows * 100;
     hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     hid_t space = H5Screate_simple(2, (hsize_t[]){8, 100}, NULL);
-    hid_t memory = H5Screate_simple(1, &points, NULL), three = H5Screate_simple(1, (hsize_t[]){3}, NULL);
+    hid_t memory = H5Screate_simple(1, &points, NULL),
+          three = H5Screate_simple(1, (hsize_t[]){3}, NULL);
     hid_t set = H5Dcreate2(file, "field", H5T_NATIVE_DOUBLE, space, 0, 0, 0);
     H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){rank * rows, 0}, NULL,
                         (hsize_t[]){rows, 100}, NULL);

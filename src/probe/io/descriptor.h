@@ -31,9 +31,9 @@ struct stream {
 
 struct descriptor {
     uint8_t state;
-    bool shared;  /* others move the position, so the kernel is asked every time */
-    bool appends; /* O_APPEND */
-    bool unnamed; /* `origin` is file_others */
+    bool shared;     /* others move the position, so the kernel is asked every time */
+    bool appends;    /* O_APPEND */
+    bool unnamed;    /* `origin` is file_others */
     uint32_t origin; /* the file, in the layer that came across it first */
     uint32_t file;   /* in the POSIX layer; 0 until it is needed */
     uint32_t unnamed_bytes;
@@ -47,10 +47,9 @@ struct descriptor {
 PROBE_INLINE struct descriptor *descriptor_peek(const struct io_thread *io, int fd)
 {
     unsigned page = (unsigned)fd / DESCRIPTORS_A_PAGE;
-    struct descriptor *entries =
-        LIKELY(page < DESCRIPTOR_PAGES)
-            ? __atomic_load_n(&io->process->pages[page], __ATOMIC_ACQUIRE)
-            : NULL;
+    struct descriptor *entries = LIKELY(page < DESCRIPTOR_PAGES)
+                                     ? __atomic_load_n(&io->process->pages[page], __ATOMIC_ACQUIRE)
+                                     : NULL;
     return LIKELY(entries) ? &entries[(unsigned)fd % DESCRIPTORS_A_PAGE] : NULL;
 }
 

@@ -79,8 +79,9 @@ static struct live_io_tally *find_tally(struct io_thread *io, const struct opera
     struct live_io_tally *tally = map_find(&io->tallies, place, what);
     if (LIKELY(tally))
         return tally;
-    tally = essential ? segment_add_essential(sizeof *tally)
-                      : io_detail(io->process, sizeof *tally, operation->length >= LARGE_FILE_BYTES);
+    tally = essential
+                ? segment_add_essential(sizeof *tally)
+                : io_detail(io->process, sizeof *tally, operation->length >= LARGE_FILE_BYTES);
     if (!tally)
         return NULL;
     tally->file_line = operation->file / LIVE_ALIGN;

@@ -4,7 +4,9 @@
 
 /* `after` says what the call did, in terms of `call`, `result` and the parameters. */
 #define HDF5(type, name, parameters, arguments, after)                                             \
-    enum { SLOT_##name = __COUNTER__ };                                                            \
+    enum {                                                                                         \
+        SLOT_##name = __COUNTER__                                                                  \
+    };                                                                                             \
     _Static_assert((int)SLOT_##name < (int)HDF5_MOST_WRAPPERS, "each wrapper has a slot");         \
     EXPORTED(type, name, parameters)                                                               \
     {                                                                                              \

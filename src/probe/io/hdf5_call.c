@@ -63,8 +63,8 @@ void hdf5_leave(struct hdf5_call *call)
 
 static void add(const struct hdf5_call *call, uint32_t file, enum io_op op, bool failed)
 {
-    event_add(call->io, (struct operation){file, op, failed ? IO_FAILED : 0, call->began,
-                                           call->ended, -1});
+    event_add(call->io,
+              (struct operation){file, op, failed ? IO_FAILED : 0, call->began, call->ended, -1});
 }
 
 static uint32_t as_file(const void *value)

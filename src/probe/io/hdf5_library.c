@@ -75,12 +75,12 @@ static const void *landmark_for(const void *caller)
 static bool find_queries(struct hdf5 *hdf5)
 {
     FIND(hdf5, H5Pget_dxpl_mpio);
-    return FIND(hdf5, H5Iget_type) && FIND(hdf5, H5Iget_name) &&
-           FIND(hdf5, H5Fget_name) && FIND(hdf5, H5Dget_space) && FIND(hdf5, H5Dget_type) &&
-           FIND(hdf5, H5Tget_size) && FIND(hdf5, H5Tclose) && FIND(hdf5, H5Sclose) &&
-           FIND(hdf5, H5Sget_simple_extent_dims) && FIND(hdf5, H5Sget_simple_extent_npoints) &&
-           FIND(hdf5, H5Sget_select_npoints) && FIND(hdf5, H5Sget_select_type) &&
-           FIND(hdf5, H5Sget_select_bounds) && FIND(hdf5, H5Sis_regular_hyperslab);
+    return FIND(hdf5, H5Iget_type) && FIND(hdf5, H5Iget_name) && FIND(hdf5, H5Fget_name) &&
+           FIND(hdf5, H5Dget_space) && FIND(hdf5, H5Dget_type) && FIND(hdf5, H5Tget_size) &&
+           FIND(hdf5, H5Tclose) && FIND(hdf5, H5Sclose) && FIND(hdf5, H5Sget_simple_extent_dims) &&
+           FIND(hdf5, H5Sget_simple_extent_npoints) && FIND(hdf5, H5Sget_select_npoints) &&
+           FIND(hdf5, H5Sget_select_type) && FIND(hdf5, H5Sget_select_bounds) &&
+           FIND(hdf5, H5Sis_regular_hyperslab);
 }
 
 /* A copy stays open, which keeps its functions' addresses valid. */

@@ -18,10 +18,10 @@ extern PROBE_LOCAL struct libc_slot __start_sonde_libc[], __stop_sonde_libc[];
 
 struct symbol_table {
     uintptr_t bias;
-    const ElfW(Sym) *symbols;
+    const ElfW(Sym) * symbols;
     const char *names;
     const uint32_t *gnu_hash, *old_hash;
-    const ElfW(Half) *versions;
+    const ElfW(Half) * versions;
 };
 
 struct walk {
@@ -38,7 +38,7 @@ long libc_raw(long number, long first, long second, long third, long fourth)
     return result;
 }
 
-static const ElfW(Dyn) *dynamic_section(const struct dl_phdr_info *object)
+static const ElfW(Dyn) * dynamic_section(const struct dl_phdr_info *object)
 {
     for (size_t i = 0; i < object->dlpi_phnum; i++)
         if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
@@ -46,7 +46,7 @@ static const ElfW(Dyn) *dynamic_section(const struct dl_phdr_info *object)
     return NULL;
 }
 
-static struct symbol_table read_table(const ElfW(Dyn) *entry, uintptr_t bias)
+static struct symbol_table read_table(const ElfW(Dyn) * entry, uintptr_t bias)
 {
     struct symbol_table table = {bias};
     for (; entry->d_tag != DT_NULL; entry++) {

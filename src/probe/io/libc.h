@@ -28,14 +28,14 @@ struct libc_slot {
     EXPORTED(type, name, parameters)
 
 /* A function like printf: `call` passes `values` on to the wrapper of its form with a va_list. */
-#define VARIADIC(name, parameters, call) \
-    EXPORTED(int, name, parameters) \
-    { \
-        va_list values; \
-        va_start(values, format); \
-        int result = call; \
-        va_end(values); \
-        return result; \
+#define VARIADIC(name, parameters, call)                                                           \
+    EXPORTED(int, name, parameters)                                                                \
+    {                                                                                              \
+        va_list values;                                                                            \
+        va_start(values, format);                                                                  \
+        int result = call;                                                                         \
+        va_end(values);                                                                            \
+        return result;                                                                             \
     }
 
 /* The next definition: another preloaded tool's, or the C library's. Where there is none, a

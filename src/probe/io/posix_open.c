@@ -57,7 +57,8 @@ OPEN(mkstemps, AT_FDCWD, O_RDWR, (char *path, int suffix), (path, suffix))
 OPEN(mkstemps64, AT_FDCWD, O_RDWR, (char *path, int suffix), (path, suffix))
 OPEN(mkostemp, AT_FDCWD, flags | O_RDWR, (char *path, int flags), (path, flags))
 OPEN(mkostemp64, AT_FDCWD, flags | O_RDWR, (char *path, int flags), (path, flags))
-OPEN(mkostemps, AT_FDCWD, flags | O_RDWR, (char *path, int suffix, int flags), (path, suffix, flags))
+OPEN(mkostemps, AT_FDCWD, flags | O_RDWR, (char *path, int suffix, int flags),
+     (path, suffix, flags))
 OPEN(mkostemps64, AT_FDCWD, flags | O_RDWR, (char *path, int suffix, int flags),
      (path, suffix, flags))
 

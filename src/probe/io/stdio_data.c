@@ -34,11 +34,11 @@ static bool in_error(const FILE *handle)
 
 #define ITEMS(name, op)                                                                            \
     MOVE(size_t, name, op, handle, (void *data, size_t size, size_t count, FILE *handle),          \
-         (data, size, count, handle), result * size, result < count && in_error(handle))
+         (data, size, count, handle), result *size, result < count && in_error(handle))
 #define CHECKED_ITEMS(name)                                                                        \
     MOVE(size_t, name, IO_READ, handle,                                                            \
          (void *data, size_t room, size_t size, size_t count, FILE *handle),                       \
-         (data, room, size, count, handle), result * size, result < count && in_error(handle))
+         (data, room, size, count, handle), result *size, result < count && in_error(handle))
 #define LINE(name, parameters, arguments)                                                          \
     MOVE(char *, name, IO_READ, handle, parameters, arguments, text_length(text, result, 0),       \
          !result && in_error(handle))

@@ -44,9 +44,9 @@ static enum io_op op_named(const char *name)
     static const struct {
         const char *word;
         enum io_op op;
-    } words[] = {{"read", IO_READ},     {"write", IO_WRITE}, {"open", IO_OPEN},
-                 {"close", IO_CLOSE},   {"sync", IO_FLUSH},  {"seek", IO_SEEK},
-                 {"set_view", IO_SEEK}, {"get_size", IO_STAT}, {"set_size", IO_META},
+    } words[] = {{"read", IO_READ},        {"write", IO_WRITE},   {"open", IO_OPEN},
+                 {"close", IO_CLOSE},      {"sync", IO_FLUSH},    {"seek", IO_SEEK},
+                 {"set_view", IO_SEEK},    {"get_size", IO_STAT}, {"set_size", IO_META},
                  {"preallocate", IO_META}, {"delete", IO_META}};
     for (size_t i = 0; i < sizeof words / sizeof words[0]; i++)
         if (strstr(name, words[i].word))
