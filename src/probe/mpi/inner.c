@@ -1,6 +1,7 @@
 /* The messages inside blocking collectives. */
 #include "probe/mpi/inner.h"
 
+#include "probe/core/module.h"
 #include "probe/core/pool.h"
 #include "probe/mpi/tool.h"
 #include "record/live_samples.h"
@@ -19,15 +20,32 @@ static struct map records;
 static const struct function *open_call; /* the last call, if it was a blocking collective */
 static uint32_t open_region;
 
-static bool find(const char *name, int variables, int ranks, struct tool_variable *variable)
+static bool find(const char *name, int ranks, struct tool_variable *variable)
 {
-    for (int i = 0; i < variables; i++)
+    for (int i = 0, count = tool_count(); i < count; i++)
         if (tool_describe(i, variable) && strcmp(variable->name, name) == 0)
             return tool_open(variable) && variable->count == ranks;
     return false;
 }
 
-static const char *obstacle(int variables, int ranks)
+/* Open MPI 4 withdraws these variables during MPI_Init, although it goes on counting. */
+static bool find_counters(int ranks)
+{
+    static const char count[] = "pml_monitoring_messages_count";
+    if (!find(count, ranks, &messages)) {
+        void (*register_again)(void *) =
+            (void (*)(void *))module_next_symbol("mca_common_monitoring_register");
+        const int *enabled = module_next_symbol("mca_common_monitoring_enabled");
+        if (!register_again || !enabled || !*enabled)
+            return false;
+        register_again(NULL);
+        if (!find(count, ranks, &messages))
+            return false;
+    }
+    return find("pml_monitoring_messages_size", ranks, &bytes);
+}
+
+static const char *obstacle(int ranks)
 {
     const char *level = getenv("OMPI_MCA_pml_monitoring_enable");
     if (library.abi.name != ABI_OPEN_MPI)
@@ -36,17 +54,16 @@ static const char *obstacle(int variables, int ranks)
         return "under MPI_THREAD_MULTIPLE they cannot be told from other threads' messages";
     if (!level || strcmp(level, "1") != 0)
         return "Open MPI's pml_monitoring_enable must be 1";
-    if (!find("pml_monitoring_messages_count", variables, ranks, &messages) ||
-        !find("pml_monitoring_messages_size", variables, ranks, &bytes))
+    if (!find_counters(ranks))
         return "not reported by this MPI; if you set `--mca pml`, add monitoring to its list";
     sent = pool_take((size_t)ranks * sizeof *sent);
     return sent ? NULL : "no memory for their counters";
 }
 
-bool inner_start(int variables, int ranks)
+bool inner_start(int ranks)
 {
     static bool said;
-    const char *why = obstacle(variables, ranks);
+    const char *why = obstacle(ranks);
     if (why)
         segment_gap(&said, SUBJECT, why);
     return !why;

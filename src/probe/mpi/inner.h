@@ -5,8 +5,8 @@
 
 #include "probe/mpi/call.h"
 
-/* Looks among that many MPI_T variables. On failure, a gap says why. */
-bool inner_start(int variables, int ranks);
+/* Call it after tool_start. On failure, a gap says why. */
+bool inner_start(int ranks);
 
 /* A call is about to be made; NULL for MPI_Finalize. */
 void inner_before(const struct function *function);

@@ -31,6 +31,7 @@ static struct {
     int (*read)(word session, word handle, void *values);
     int (*type_name)(word type, char *name, int *length);
     handle_out session;
+    bool started;
 } tool;
 
 static bool find_functions(void)
@@ -57,15 +58,19 @@ static bool find_functions(void)
     return true;
 }
 
-int tool_start(void)
+void tool_start(void)
 {
     /* Open MPI takes the level asked for here as MPI's own, so it must be the same. */
     int level = 0;
-    int count = 0;
-    bool started = find_functions() && library.Query_thread(&level) == 0 &&
-                   tool.init_thread(level, &level) == 0 && tool.get_num(&count) == 0 &&
+    tool.started = find_functions() && library.Query_thread(&level) == 0 &&
+                   tool.init_thread(level, &level) == 0 &&
                    tool.session_create(&tool.session) == 0;
-    return started ? count : 0;
+}
+
+int tool_count(void)
+{
+    int count = 0;
+    return tool.started && tool.get_num(&count) == 0 ? count : 0;
 }
 
 /* Open MPI lists the first although no PSM2 device is open, and crashes if one is then used.

@@ -17,8 +17,9 @@ struct tool_variable {
     void *values;
 };
 
-/* Call it after MPI_Init. Returns how many variables there are, which may be none. */
-int tool_start(void);
+/* Call it after MPI_Init. If it fails, there are no variables. */
+void tool_start(void);
+int tool_count(void);
 
 /* False unless the variable is a number, of the process or of a communicator, and safe to read. */
 bool tool_describe(int index, struct tool_variable *variable);

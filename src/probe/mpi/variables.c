@@ -59,10 +59,10 @@ static bool add(const struct tool_variable *variable, int ranks)
     return true;
 }
 
-static void add_matching(const char *pattern, int count, int ranks)
+static void add_matching(const char *pattern, int ranks)
 {
     bool found = false;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0, count = tool_count(); i < count; i++) {
         struct tool_variable variable;
         if (tool_describe(i, &variable) && fnmatch(pattern, variable.name, 0) == 0)
             found |= is_sampled(variable.name) || add(&variable, ranks);
@@ -113,17 +113,18 @@ bool variables_start(void)
     if (owner || !((patterns && *patterns) || wants_messages) ||
         library.Comm_size(library.abi.comm_world, &ranks) != 0)
         return false;
-    int count = tool_start();
+    tool_start();
+    bool follows_messages = wants_messages && inner_start(ranks);
     for (const char *at = patterns; at && *at; at += *at == ',') {
         char pattern[LONGEST_PATTERN];
         size_t length = strcspn(at, ",");
         snprintf(pattern, sizeof pattern, "%.*s", (int)length, at);
         if (length)
-            add_matching(pattern, count, ranks);
+            add_matching(pattern, ranks);
         at += length;
     }
     period = probe_ticks_per_second() / READINGS_A_SECOND;
-    if ((wants_messages && inner_start(count, ranks)) || all)
+    if (follows_messages || all)
         owner = probe_process->segment;
     return true;
 }
