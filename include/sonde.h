@@ -64,7 +64,8 @@ static __inline__ void sonde_region_end(const char *name)
 
 #ifdef __cplusplus
 /* `name` must outlive the object. */
-class sonde_region {
+class sonde_region
+{
   public:
     explicit sonde_region(const char *name) : name_(name)
     {

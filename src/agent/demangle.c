@@ -63,8 +63,9 @@ static char *demangle_fortran(const char *name)
 /* Optimisers name their copies and pieces of a function after it. Versions follow an @. */
 static void cut_suffixes(char *name)
 {
-    static const char *const suffixes[] = {"@",     ".constprop.", ".isra.",      ".part.",
-                                           ".cold", ".lto_priv.",  ".localalias", ".llvm.", "._omp_fn.", ".omp_outlined"};
+    static const char *const suffixes[] = {"@",         ".constprop.",  ".isra.",      ".part.",
+                                           ".cold",     ".lto_priv.",   ".localalias", ".llvm.",
+                                           "._omp_fn.", ".omp_outlined"};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         char *at = strstr(name, suffixes[i]);
         if (at && at != name)

@@ -47,8 +47,8 @@ static void write_once(void *state)
     cpus->written = true;
     const char *root = cpus->recording->root;
     char text[TEXT_BYTES];
-    range_set online =
-        parse_list(procfs_read(text, sizeof text, root, "sys/devices/system/cpu/online") ? text : NULL);
+    range_set online = parse_list(
+        procfs_read(text, sizeof text, root, "sys/devices/system/cpu/online") ? text : NULL);
     range_set allowed = parse_list(procfs_read(text, sizeof text, root, "proc/self/status")
                                        ? procfs_field(text, "Cpus_allowed_list:")
                                        : NULL);

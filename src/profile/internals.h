@@ -6,8 +6,8 @@
 
 /* One rank's readings of a variable: of its whole sum, or of one peer's part. */
 struct variable_track {
-    int32_t rank, peer; /* PEER_NONE for the sum */
-    double before;      /* the last reading before the selected time, or 0 */
+    int32_t rank, peer;  /* PEER_NONE for the sum */
+    double before;       /* the last reading before the selected time, or 0 */
     double latest, peak; /* within it; NaN if there was none */
     float *series;       /* a peer's peak in each bin, or NaN; NULL for the sum */
 };

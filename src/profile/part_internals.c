@@ -53,12 +53,13 @@ static void read_variable(struct internals *internals, const struct scan *scan,
     struct profile_loader *loader = internals->profile->loader;
     uint32_t number = names_add(&internals->variable_names, row->name);
     if (number == internals->result.variables.count) {
-        VEC_PUSH(&internals->result.variables, (struct profile_variable){
-                                                   .name = loader_keep(loader, row->name),
-                                                   .kind = loader_keep(loader, row->kind),
-                                                   .description = loader_keep(loader, row->description),
-                                                   .series = new_series(internals->profile),
-                                               });
+        VEC_PUSH(&internals->result.variables,
+                 (struct profile_variable){
+                     .name = loader_keep(loader, row->name),
+                     .kind = loader_keep(loader, row->kind),
+                     .description = loader_keep(loader, row->description),
+                     .series = new_series(internals->profile),
+                 });
     }
     bool added;
     index_add(&internals->ids, scan->stream, row->variable, &added);
@@ -71,7 +72,8 @@ static struct variable_track *track_of(struct internals *internals, uint32_t num
 {
     struct profile_variable *variable = &internals->result.variables.items[number];
     bool added;
-    uint32_t at = index_add(&internals->tracks, number, (uint64_t)tally_key((uint32_t)rank, peer), &added);
+    uint32_t at =
+        index_add(&internals->tracks, number, (uint64_t)tally_key((uint32_t)rank, peer), &added);
     if (added) {
         bool with_series = peer >= 0 && internals->peer_series++ < MOST_PEER_SERIES;
         VEC_PUSH(&internals->positions, (uint32_t)variable->tracks.count);
@@ -103,8 +105,10 @@ static void read_reading(struct internals *internals, const struct scan *scan,
     }
     track->latest = row->latest;
     track->peak = fmax(track->peak, row->peak);
-    float *series = row->peer < 0 ? internals->result.variables.items[number].series : track->series;
-    struct series_walk walk = series_walk(scan, scan->began, (struct span){scan->began, scan->time});
+    float *series =
+        row->peer < 0 ? internals->result.variables.items[number].series : track->series;
+    struct series_walk walk =
+        series_walk(scan, scan->began, (struct span){scan->began, scan->time});
     while (series && series_next(&walk))
         series[walk.bin] = fmaxf(series[walk.bin], (float)row->peak);
 }

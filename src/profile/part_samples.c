@@ -39,7 +39,8 @@ static void *create(struct profile *profile)
     return samples;
 }
 
-static struct thread_place *place_of(struct samples *samples, const struct process *process, uint32_t id)
+static struct thread_place *place_of(struct samples *samples, const struct process *process,
+                                     uint32_t id)
 {
     int32_t rank = process->rank;
     bool added;
@@ -108,7 +109,8 @@ static void read_thread(struct samples *samples, const struct scan *scan,
     int32_t rank = scan_rank(scan, row->process);
     if (rank == PEER_NONE || !scan->in_range)
         return;
-    struct profile_thread *thread = thread_at(samples, place_of(samples, scan_process(scan, row->process), row->thread));
+    struct profile_thread *thread =
+        thread_at(samples, place_of(samples, scan_process(scan, row->process), row->thread));
     if (*row->cpus && strcmp(row->cpus, thread->cpus) != 0)
         thread->cpus = loader_keep(samples->profile->loader, row->cpus);
     if (samples->profile->options.region)

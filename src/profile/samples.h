@@ -17,7 +17,7 @@ struct thread_function {
 
 struct profile_thread {
     uint32_t id;                           /* the kernel's */
-    int32_t process; /* its pid */
+    int32_t process;                       /* its pid */
     const char *cpus;                      /* as last seen; "" if unknown */
     double running, run_queue;             /* NaN where not measured, as within a region */
     uint64_t sampled_ns[SAMPLE_KINDS];     /* CPU time */
@@ -38,7 +38,7 @@ struct profile_samples {
     struct node_cpus *nodes;    /* as profile.nodes */
     const char *method;         /* NULL if nothing was sampled; "timer" if any rank used that */
     double period;              /* the longest */
-    bool timed; /* some thread's `running` is known */
+    bool timed;                 /* some thread's `running` is known */
 };
 
 const struct profile_samples *profile_samples(const struct profile *profile);

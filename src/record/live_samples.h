@@ -37,7 +37,7 @@ struct live_timer_sample {
     uint64_t address;
     uint32_t thread, region;
     uint32_t periods; /* more than 1 when the kernel's tick is longer than the period */
-    uint32_t kind; /* enum sample_kind, as far as the probe can tell */
+    uint32_t kind;    /* enum sample_kind, as far as the probe can tell */
 };
 
 /* A ring that any thread's signal handler writes. When it is full, the new sample is dropped. */

@@ -6,9 +6,9 @@
 
 enum sample_kind {
     SAMPLE_USER = 0,
-    SAMPLE_MPI = 1,   /* in the MPI library, or in what it calls */
-    SAMPLE_SPIN = 2,  /* likewise for the OpenMP runtime */
-    SAMPLE_PROBE = 3, /* in Sonde's own code */
+    SAMPLE_MPI = 1,     /* in the MPI library, or in what it calls */
+    SAMPLE_SPIN = 2,    /* likewise for the OpenMP runtime */
+    SAMPLE_PROBE = 3,   /* in Sonde's own code */
     SAMPLE_STARTUP = 4, /* during MPI_Init or MPI_Finalize */
     SAMPLE_KINDS,
 };

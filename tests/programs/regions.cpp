@@ -3,7 +3,8 @@
 
 #include <sonde.h>
 
-namespace heat {
+namespace heat
+{
 template <typename Real> struct Grid {
     void relax(Real seconds)
     {

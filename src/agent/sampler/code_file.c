@@ -37,9 +37,15 @@ struct code_file {
 
 #if SONDE_HAVE_DW
 #if defined(__aarch64__)
-enum { FRAME_POINTER = 29, STACK_POINTER = 31 };
+enum {
+    FRAME_POINTER = 29,
+    STACK_POINTER = 31
+};
 #else
-enum { FRAME_POINTER = 6, STACK_POINTER = 7 };
+enum {
+    FRAME_POINTER = 6,
+    STACK_POINTER = 7
+};
 #endif
 
 /* .eh_frame_hdr, in the one encoding that linkers write: a count, then pairs of 32-bit offsets. */
@@ -47,7 +53,10 @@ static void read_starts(struct code_file *file, const GElf_Phdr *part)
 {
     static const uint8_t usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                     DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    enum { HEADER_BYTES = 12, PAIR_BYTES = 8 };
+    enum {
+        HEADER_BYTES = 12,
+        PAIR_BYTES = 8
+    };
     const Elf_Data *data =
         elf_getdata_rawchunk(file->elf, (int64_t)part->p_offset, part->p_filesz, ELF_T_BYTE);
     if (!data || data->d_size < HEADER_BYTES || memcmp(data->d_buf, usual, sizeof usual) != 0)

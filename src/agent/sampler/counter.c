@@ -118,12 +118,14 @@ static bool region_at(const struct sample_counter *counter, int64_t time, uint32
     uint64_t below = oldest;
     while (below < above) {
         uint64_t middle = below + (above - below) / 2;
-        if (monotonic_time(counter->process, &log->slots[middle % LIVE_REGION_CHANGES].ticks) <= time)
+        if (monotonic_time(counter->process, &log->slots[middle % LIVE_REGION_CHANGES].ticks) <=
+            time)
             below = middle + 1;
         else
             above = middle;
     }
-    *reference = below > oldest ? LIVE_LOAD(log->slots[(below - 1) % LIVE_REGION_CHANGES].region) : 0;
+    *reference =
+        below > oldest ? LIVE_LOAD(log->slots[(below - 1) % LIVE_REGION_CHANGES].region) : 0;
     return below > oldest || oldest == 0;
 }
 
@@ -144,9 +146,9 @@ static uint32_t find_region(struct sample_counter *counter, const struct sample_
 static void count(struct sample_counter *counter, struct sample_row row, uint64_t ns)
 {
     bool added;
-    uint32_t number =
-        index_add(&counter->keys, (uint64_t)row.thread << 32 | (row.region * SAMPLE_KINDS + row.kind),
-                  (uint64_t)row.symbol << 32 | row.caller, &added);
+    uint32_t number = index_add(&counter->keys,
+                                (uint64_t)row.thread << 32 | (row.region * SAMPLE_KINDS + row.kind),
+                                (uint64_t)row.symbol << 32 | row.caller, &added);
     if (added)
         VEC_PUSH(&counter->rows, row);
     counter->rows.items[number].count++;

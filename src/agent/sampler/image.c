@@ -43,8 +43,8 @@ static enum image_owner owner_of(const char *path)
     } families[] = {
         {OWNER_PROBE, "libsonde.so "},
         {OWNER_SYSTEM, VDSO " libc.so libc-2. ld-linux ld-2. ld64.so libm.so libm-2. libpthread "
-                       "librt. librt- libdl. libdl- libgcc_s. libstdc++. libc++. libatomic. "
-                       "libnuma. libhwloc. libintlc. libirc. "},
+                            "librt. librt- libdl. libdl- libgcc_s. libstdc++. libc++. libatomic. "
+                            "libnuma. libhwloc. libintlc. libirc. "},
         {OWNER_OPENMP, "libgomp. libgomp- libomp. libomp- libiomp5. libnvomp. libcraymp. "},
         {OWNER_MPI, "libmpi. libmpi_ libmpich libmpifort libmpicxx libfmpich libmpl. libopa. mca_ "
                     "libmca_ libopen-pal libopen-rte libompi libpmi libevent libucp. libuct "
@@ -64,7 +64,8 @@ static enum image_owner owner_of(const char *path)
 
 static uint64_t version_of(const struct stat *status)
 {
-    uint64_t time = hash_combine((uint64_t)status->st_mtim.tv_sec, (uint64_t)status->st_mtim.tv_nsec);
+    uint64_t time =
+        hash_combine((uint64_t)status->st_mtim.tv_sec, (uint64_t)status->st_mtim.tv_nsec);
     return hash_combine(hash_combine(time, status->st_ino), (uint64_t)status->st_size) | 1;
 }
 
@@ -94,7 +95,8 @@ void images_destroy(struct images *images)
 struct image *images_find(struct images *images, const char *path, dev_t device, uint64_t inode)
 {
     size_t length = strlen(path);
-    bool deleted = length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0;
+    bool deleted =
+        length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0;
     struct stat status;
     uint64_t version = 0;
     /* Overlay file systems show mappings under another device, whose inodes say nothing. */

@@ -14,7 +14,8 @@
 #include <sys/sysmacros.h>
 
 enum {
-    MOST_PROMPT_SEARCHES = 256 /* between two collections, for programs that start threads nonstop */
+    MOST_PROMPT_SEARCHES =
+        256 /* between two collections, for programs that start threads nonstop */
 };
 
 struct followed {

@@ -118,11 +118,13 @@ static void collect_timer(struct samples *samples)
         if (LIVE_LOAD(slot->stamp) != samples->timer_read + 1)
             break;
         struct live_timer_sample sample = *slot;
-        if (!map_is_fresh && sample.kind == SAMPLE_USER) { /* nothing tells of libraries that come and go */
+        if (!map_is_fresh &&
+            sample.kind == SAMPLE_USER) { /* nothing tells of libraries that come and go */
             code_map_read(&counter->map, counter->images, counter->process->row.pid);
             map_is_fresh = true;
         }
-        counter_add_timer(counter, &sample, sample.periods % MOST_PERIODS * samples->timer_period_ns);
+        counter_add_timer(counter, &sample,
+                          sample.periods % MOST_PERIODS * samples->timer_period_ns);
     }
     if (samples->timer_read - LIVE_LOAD(ring->read) > LIVE_TIMER_SLOTS / 16)
         process_collect_within(counter->process, BUSY_COLLECT_PERIOD);

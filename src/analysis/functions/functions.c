@@ -34,7 +34,8 @@ static uint32_t draft_of(struct builder *builder, uint32_t id)
     if (builder->numbers[id])
         return builder->numbers[id] - 1;
     const struct profile_symbol *symbol = &builder->profile->symbols.items[id];
-    char *name = *symbol->function ? xstrdup(symbol->function) : describe_symbol(builder->profile, id);
+    char *name =
+        *symbol->function ? xstrdup(symbol->function) : describe_symbol(builder->profile, id);
     struct function_time time = {
         .name = names_keep(&builder->functions->names, name),
         .module = symbol->module,
@@ -44,7 +45,8 @@ static uint32_t draft_of(struct builder *builder, uint32_t id)
     };
     free(name);
     bool added;
-    uint32_t number = index_add(&builder->index, (uintptr_t)time.name, (uintptr_t)time.module, &added);
+    uint32_t number =
+        index_add(&builder->index, (uintptr_t)time.name, (uintptr_t)time.module, &added);
     if (added)
         VEC_PUSH(&builder->drafts, (struct draft){.time = time, .number = number});
     builder->numbers[id] = number + 1;
@@ -191,7 +193,8 @@ static void *compute(struct analysis_context *context)
     functions->method = samples->method;
     functions->period = samples->period;
 
-    struct builder builder = {profile, functions, xcalloc(profile->symbols.count, sizeof(uint32_t))};
+    struct builder builder = {profile, functions,
+                              xcalloc(profile->symbols.count, sizeof(uint32_t))};
     int32_t *sampled = xcalloc((size_t)profile->rank_count, sizeof *sampled);
     for (int32_t rank = 0; rank < profile->rank_count; rank++) {
         if (!samples->ranks[rank].sampled)

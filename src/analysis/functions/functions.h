@@ -12,7 +12,7 @@ struct function_time {
     const char *name; /* demangled; "module+0x1a40" where `note` says why it has no name */
     const char *module, *file, *note;
     uint32_t line;
-    const char *caller; /* for a function of libc and its like: who called it most; or NULL */
+    const char *caller;    /* for a function of libc and its like: who called it most; or NULL */
     struct spread seconds; /* over the sampled ranks, those that never ran it too */
     struct imbalance imbalance;
     uint64_t samples;

@@ -20,7 +20,8 @@ static const struct inner_pair *pair_of(const struct grid *grid, int32_t from, i
     return TALLY_FIND(&grid->call->pairs, (uint32_t)from, to);
 }
 
-/* Whether the pairs are exactly those at the distances 1, then as `doubling` says, below `limit`. */
+/* Whether the pairs are exactly those at the distances 1, then as `doubling` says, below `limit`.
+ */
 static bool is_shifts(const struct grid *grid, int32_t limit, bool doubling, int direction)
 {
     size_t found = 0;
@@ -31,7 +32,8 @@ static bool is_shifts(const struct grid *grid, int32_t limit, bool doubling, int
     return found == grid->pairs;
 }
 
-/* Ranks beyond a power of two pair up with a neighbour first, and the `kept` one of each goes on. */
+/* Ranks beyond a power of two pair up with a neighbour first, and the `kept` one of each goes on.
+ */
 static int32_t survivor(const struct grid *grid, int32_t position, int kept)
 {
     int32_t spare = grid->ranks - grid->power;

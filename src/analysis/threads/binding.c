@@ -41,7 +41,8 @@ static uint32_t binding_of(struct fit *fit, const char *text)
 
 /* The kernel's figures include start-up, which is busy even in a program that then sleeps. The
  * samples tell what share of them came later. */
-static double share_after_startup(const struct profile_rank *rank, const struct profile_thread *thread)
+static double share_after_startup(const struct profile_rank *rank,
+                                  const struct profile_thread *thread)
 {
     uint64_t all = 0;
     for (int kind = 0; kind < SAMPLE_KINDS; kind++)
@@ -70,7 +71,8 @@ static void add_rank(struct fit *fit, int32_t r, struct node_threads *node)
         last = thread->cpus;
         double share = share_after_startup(rank, thread);
         if (share * (thread->running + thread->run_queue) > busy_share * rank->elapsed)
-            VEC_PUSH(&fit->busy, (struct busy_thread){r, binding, fmin(share * thread->run_queue, rank->elapsed)});
+            VEC_PUSH(&fit->busy, (struct busy_thread){
+                                     r, binding, fmin(share * thread->run_queue, rank->elapsed)});
     }
     fit->own_cpus += ranges_size(&own);
     fit->occupants += fit->busy.count > before ? (int32_t)(fit->busy.count - before) : 1;

@@ -36,14 +36,14 @@ void crowds_report(struct analysis_context *context, struct findings *findings, 
     char *ranks = describe_ranks(crowd->ranks.items, crowd->ranks.count, MOST_RANGES);
     finding.section = "threads";
     finding.seconds = crowd->lost;
-    finding.text = xformat("%d busy threads of rank%s %s share CPU%s %s on %s, where the job may "
-                           "use %d.",
-                           crowd->threads, crowd->ranks.count > 1 ? "s" : "", ranks,
-                           crowd->cpu_count > 1 ? "s" : "", crowd->cpus,
-                           context->profile->nodes.items[worst - threads->nodes.items].host,
-                           worst->cpus);
-    finding.evidence = xformat("Each waited for a CPU for %s on average. Nodes affected: %zu of %zu.",
-                               units_seconds(crowd->waited).text, affected, threads->nodes.count);
+    finding.text = xformat(
+        "%d busy threads of rank%s %s share CPU%s %s on %s, where the job may "
+        "use %d.",
+        crowd->threads, crowd->ranks.count > 1 ? "s" : "", ranks, crowd->cpu_count > 1 ? "s" : "",
+        crowd->cpus, context->profile->nodes.items[worst - threads->nodes.items].host, worst->cpus);
+    finding.evidence =
+        xformat("Each waited for a CPU for %s on average. Nodes affected: %zu of %zu.",
+                units_seconds(crowd->waited).text, affected, threads->nodes.count);
     finding.next_step = xstrdup(next_step);
     findings_add(findings, finding);
     free(ranks);

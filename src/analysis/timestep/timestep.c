@@ -139,8 +139,7 @@ static uint64_t count_iterations(const struct search *search)
     if (!search->first || is_collective(profile_site_call(search->profile, search->marker)))
         return search->calls;
     uint64_t burst = first_burst(search);
-    if (!burst || burst > 2 * search->widest ||
-        (burst > search->widest && !set_up_calls(search)))
+    if (!burst || burst > 2 * search->widest || (burst > search->widest && !set_up_calls(search)))
         burst = 1;
     const struct profile_options *options = &search->profile->options;
     return (search->calls - (options->from > 0 ? 0 : set_up_calls(search))) / burst;
@@ -191,7 +190,8 @@ static bool others_keep_step(const struct profile *profile, uint64_t iterations)
     int32_t in_step = 0;
     for (int32_t rank = 0; rank < profile->rank_count; rank++) {
         bool found = false;
-        for (size_t i = 0; profile_has_rank(profile, rank) && i < profile->ranks[rank].sites.count; i++)
+        for (size_t i = 0; profile_has_rank(profile, rank) && i < profile->ranks[rank].sites.count;
+             i++)
             found |= repeats(profile->ranks[rank].sites.items[i].totals.count + 1, iterations) ||
                      repeats(profile->ranks[rank].sites.items[i].totals.count, iterations);
         in_step += found;

@@ -136,7 +136,8 @@ void region_mark(int begins, const char *name, size_t most_bytes)
         return;
     marking = true;
     int saved = errno;
-    size_t length = strnlen(name, most_bytes < REGION_LONGEST_NAME ? most_bytes : REGION_LONGEST_NAME);
+    size_t length =
+        strnlen(name, most_bytes < REGION_LONGEST_NAME ? most_bytes : REGION_LONGEST_NAME);
     if (!take_over(self)) {
         static bool said;
         segment_gap(&said, "some regions",
@@ -159,6 +160,7 @@ PROBE_EXPORT size_t confstr(int name, char *buffer, size_t bytes)
         memcpy(buffer, &entry, sizeof entry);
         return sizeof entry;
     }
-    size_t (*next)(int, char *, size_t) = (size_t(*)(int, char *, size_t))dlsym(RTLD_NEXT, "confstr");
+    size_t (*next)(int, char *, size_t) =
+        (size_t(*)(int, char *, size_t))dlsym(RTLD_NEXT, "confstr");
     return next(name, buffer, bytes);
 }

@@ -19,7 +19,8 @@ void first_call_note(const struct caller *caller, const struct live_site *site)
     const struct caller *first = NULL;
     __atomic_compare_exchange_n(&noted_caller, &first, caller, false, __ATOMIC_RELAXED,
                                 __ATOMIC_RELAXED);
-    if ((first && first != caller) || probe_process->segment->rank != 0 || noted_count == MOST_SITES)
+    if ((first && first != caller) || probe_process->segment->rank != 0 ||
+        noted_count == MOST_SITES)
         return;
     uint32_t changed = 0;
     for (uint32_t i = 0; i < noted_count; i++)

@@ -94,7 +94,8 @@ static void look(void)
     if (!tool_read(&messages) || !tool_read(&bytes))
         return;
     for (int peer = 0; peer < messages.count; peer++) {
-        struct sent now = {(uint64_t)tool_value(&messages, peer), (uint64_t)tool_value(&bytes, peer)};
+        struct sent now = {(uint64_t)tool_value(&messages, peer),
+                           (uint64_t)tool_value(&bytes, peer)};
         struct live_inner_peer *live =
             open_call && now.messages > sent[peer].messages ? record_for(peer) : NULL;
         if (live) {

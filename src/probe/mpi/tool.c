@@ -26,7 +26,8 @@ static struct {
                     int *description_length, int *binding, int *read_only, int *continuous,
                     int *atomic);
     int (*session_create)(handle_out *session);
-    int (*handle_alloc)(word session, int index, const void *object, handle_out *handle, int *count);
+    int (*handle_alloc)(word session, int index, const void *object, handle_out *handle,
+                        int *count);
     int (*start)(word session, word handle);
     int (*read)(word session, word handle, void *values);
     int (*type_name)(word type, char *name, int *length);
@@ -63,8 +64,7 @@ void tool_start(void)
     /* Open MPI takes the level asked for here as MPI's own, so it must be the same. */
     int level = 0;
     tool.started = find_functions() && library.Query_thread(&level) == 0 &&
-                   tool.init_thread(level, &level) == 0 &&
-                   tool.session_create(&tool.session) == 0;
+                   tool.init_thread(level, &level) == 0 && tool.session_create(&tool.session) == 0;
 }
 
 int tool_count(void)
@@ -96,7 +96,7 @@ static bool read_type(word type, struct tool_variable *variable)
 
 bool tool_describe(int index, struct tool_variable *variable)
 {
-    static const char *const kinds[] = {"state",         "level",   "size",      "percentage",
+    static const char *const kinds[] = {"state",         "level",        "size",    "percentage",
                                         "highwatermark", "lowwatermark", "counter", "aggregate",
                                         "timer",         "generic"};
     *variable = (struct tool_variable){.index = index};

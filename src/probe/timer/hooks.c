@@ -93,8 +93,9 @@ PROBE_EXPORT sighandler_t signal(int number, sighandler_t handler)
 /* What `signal` becomes under a strict -std option. */
 PROBE_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
-    return stays_hidden(number, handler) ? SIG_DFL
-                                         : ((signal_fn *)next_of(HOOK_SYSV_SIGNAL))(number, handler);
+    return stays_hidden(number, handler)
+               ? SIG_DFL
+               : ((signal_fn *)next_of(HOOK_SYSV_SIGNAL))(number, handler);
 }
 
 /* A signal left pending while it is blocked would end a later sigwait, ppoll or sigsuspend. */

@@ -171,7 +171,8 @@ void timer_give_up(void)
     for (struct thread_timer *timer = __atomic_load_n(&timers, __ATOMIC_SEQ_CST); timer;
          timer = timer->next)
         delete_timer(timer);
-    sigaction(TIMER_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL); /* drops any pending */
+    sigaction(TIMER_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN},
+              NULL); /* drops any pending */
     sigaction(TIMER_SIGNAL, &hidden_action, NULL);
     static bool said;
     if (probe_process->segment)
@@ -216,13 +217,15 @@ static void start(void)
 
     if (sigaction(TIMER_SIGNAL, NULL, &hidden_action) != 0 || hidden_action.sa_handler != SIG_DFL) {
         static bool said;
-        segment_gap(&said, "functions", "the program handles or ignores SIGURG, the timer's signal");
+        segment_gap(&said, "functions",
+                    "the program handles or ignores SIGURG, the timer's signal");
         return;
     }
     struct sigaction action = {.sa_sigaction = take_sample,
                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     sigfillset(&action.sa_mask);
-    if (pthread_key_create(&exit_key, thread_ends) != 0 || sigaction(TIMER_SIGNAL, &action, NULL) != 0)
+    if (pthread_key_create(&exit_key, thread_ends) != 0 ||
+        sigaction(TIMER_SIGNAL, &action, NULL) != 0)
         return;
     timer_running = true;
     pthread_atfork(NULL, NULL, start_in_process);

@@ -48,11 +48,14 @@ static void print_grid(const struct inner_call *call, int32_t ranks, FILE *out)
         text_table_cell(table, "%d", from);
         for (int32_t to = 0; to < shown; to++) {
             const struct inner_pair *pair = TALLY_FIND(&call->pairs, (uint32_t)from, to);
-            text_table_text(table, !pair ? "." : in_bytes ? units_bytes((double)pair->bytes).text : "x");
+            text_table_text(table, !pair      ? "."
+                                   : in_bytes ? units_bytes((double)pair->bytes).text
+                                              : "x");
         }
     }
     if (shown < ranks)
-        text_table_note(table, "... and %d more ranks; --format csv lists every pair", ranks - shown);
+        text_table_note(table, "... and %d more ranks; --format csv lists every pair",
+                        ranks - shown);
     text_table_finish(table, out);
     free(text.data);
 }
@@ -64,7 +67,8 @@ static void print_text(struct report *report, FILE *out)
     int32_t ranks = report->profile->rank_count;
     const struct inner_call *largest = internals->calls.items;
     render_heading(out, "Messages inside collectives", NULL);
-    struct text_table *table = text_table_create("<Call|Messages|Bytes|Pairs|<Algorithm, by its shape");
+    struct text_table *table =
+        text_table_create("<Call|Messages|Bytes|Pairs|<Algorithm, by its shape");
     VEC_FOR (call, &internals->calls) {
         struct inner_pair total = total_of(call);
         const char *algorithm = algorithm_of(call, ranks);
@@ -104,7 +108,8 @@ static void put_json(struct report *report, json_t *document)
         json_put_count(object, "messages", total.messages);
         json_put_count(object, "bytes", total.bytes);
         json_t *pairs = json_put_array(object, "pairs");
-        size_t shown = report_limit(report, "collective_messages.pairs", call->pairs.count, MOST_IN_JSON);
+        size_t shown =
+            report_limit(report, "collective_messages.pairs", call->pairs.count, MOST_IN_JSON);
         for (size_t i = 0; i < shown; i++)
             push_pair(pairs, &call->pairs.items[i]);
     }

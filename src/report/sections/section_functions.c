@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "report/render.h"
 
-#include <string.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_IN_TEXT = 12,

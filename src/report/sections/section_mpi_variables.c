@@ -64,7 +64,8 @@ static void put_series(json_t *object, const struct profile *profile, const floa
         json_array_append_new(values, json_out_number(series[bin]));
 }
 
-static void put_peers(struct report *report, json_t *object, const struct profile_variable *variable)
+static void put_peers(struct report *report, json_t *object,
+                      const struct profile_variable *variable)
 {
     size_t total = 0;
     VEC_FOR (track, &variable->tracks)

@@ -28,8 +28,8 @@ static void print_teams(struct report *report, const struct threads *threads, FI
 {
     if (threads->teams.count)
         render_heading(out, "Threads", "CPU time of one thread outside MPI; spinning is not work");
-    struct text_table *table =
-        text_table_create("Rank|Threads|Min|Mean|Max|" IMBALANCE_HEADINGS "|?Spinning|<Most uneven in");
+    struct text_table *table = text_table_create("Rank|Threads|Min|Mean|Max|" IMBALANCE_HEADINGS
+                                                 "|?Spinning|<Most uneven in");
     size_t shown = report_limit(report, "threads.ranks", threads->teams.count, MOST_IN_TEXT);
     for (size_t i = 0; i < shown; i++) {
         const struct thread_team *team = &threads->teams.items[i];
@@ -112,7 +112,8 @@ static void print_rank(struct report *report, FILE *out)
         text_table_text(table, thread->cpus);
         for (int kind = SAMPLE_USER; kind <= SAMPLE_SPIN; kind++)
             text_table_text(
-                table, units_seconds(own->sampled ? seconds_of(thread->sampled_ns[kind]) : NAN).text);
+                table,
+                units_seconds(own->sampled ? seconds_of(thread->sampled_ns[kind]) : NAN).text);
         text_table_text(table, units_seconds(thread->running).text);
         text_table_text(table, units_seconds(thread->run_queue).text);
     }
