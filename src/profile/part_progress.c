@@ -101,3 +101,13 @@ struct rank_polling profile_polling(const struct profile *profile, int32_t rank)
     double seconds = ((double)own->last_poll - (double)own->first_poll) / 1e9;
     return (struct rank_polling){own->calls, seconds, own->site};
 }
+
+double profile_quiet_seconds(const struct profile *profile, int32_t rank)
+{
+    const struct progress *progress = profile_part_state(profile, &part_progress);
+    const struct rank_progress *own = progress->ranks ? &progress->ranks[rank] : NULL;
+    if (!own || !own->progressed)
+        return 0;
+    int64_t last_call = own->calls ? own->last_poll : own->progressed;
+    return ((double)profile->ranks[rank].ended - (double)last_call) / 1e9;
+}

@@ -14,6 +14,10 @@ struct rank_polling {
 /* Whatever the profile's options select. */
 struct rank_polling profile_polling(const struct profile *profile, int32_t rank);
 
+/* For how long an unfinished rank had completed no call when it was last seen; 0 if it never did.
+ */
+double profile_quiet_seconds(const struct profile *profile, int32_t rank);
+
 /* MPI_Test, MPI_Iprobe and their like. */
 bool call_polls(const char *name);
 

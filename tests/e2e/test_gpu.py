@@ -198,6 +198,6 @@ def test_the_rank_that_never_entered_an_nccl_collective_is_named(sonde):
     job, recording = sonde.start(node.command("0,1,2,3", "behind hang"), "--interval", "0.05",
                                  env=node.env)
     with job:
-        report = recording.await_report(lambda report: report.get("stuck"), "the job to be stuck")
+        report = recording.await_report(lambda report: report["stuck"]["text"], "the stuck job")
     assert "rank 2" in report["stuck"]["text"].lower()
     assert "ncclAllReduce" in report["stuck"]["text"]

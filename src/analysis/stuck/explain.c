@@ -67,6 +67,8 @@ static void put_doing(struct story *story, int32_t number)
                       units_duration(own->seconds).text);
     else if (call)
         buffer_printf(out, "has spent %s in ", units_duration(own->seconds).text);
+    else if (own->state == STATE_BLOCKED)
+        buffer_printf(out, "has made no call for %s since ", units_duration(own->seconds).text);
     else
         buffer_printf(out, "%s outside MPI, after ", own->state == STATE_GONE ? "ended" : "is");
     put_owned(out, describe_site(story->profile, own->site));

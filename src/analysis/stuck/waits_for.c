@@ -2,6 +2,7 @@
 #include "analysis/stuck/steps.h"
 #include "base/memory.h"
 #include "profile/progress.h"
+#include "record/rows_gpu.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -169,6 +170,19 @@ static uint64_t collectives_entered(const struct profile *profile, int32_t numbe
     return count;
 }
 
+static struct stuck_collective *wait_in(const struct profile *profile, struct stuck *stuck,
+                                        struct index *instances, int32_t rank, uint32_t comm)
+{
+    uint64_t number = collectives_entered(profile, rank, comm);
+    uint32_t id = index_add(instances, comm, number, NULL);
+    if (id >= stuck->collectives.count)
+        VEC_PUSH(&stuck->collectives,
+                 (struct stuck_collective){.comm = comm, .number = number, .odd_rank = PEER_NONE});
+    VEC_PUSH(&stuck->collectives.items[id].waiting, rank);
+    stuck->ranks[rank].collective = id;
+    return &stuck->collectives.items[id];
+}
+
 static void join_collective(const struct profile *profile, struct stuck *stuck,
                             struct index *instances, int32_t rank)
 {
@@ -177,19 +191,51 @@ static void join_collective(const struct profile *profile, struct stuck *stuck,
     bool waits_for_request = family == FAMILY_COMPLETION && !call->peer_count;
     if (call->comm == INDEX_NONE || (!is_collective(family) && !waits_for_request))
         return;
-    uint64_t number = collectives_entered(profile, rank, call->comm);
-    uint32_t id = index_add(instances, call->comm, number, NULL);
-    if (id >= stuck->collectives.count)
-        VEC_PUSH(
-            &stuck->collectives,
-            (struct stuck_collective){.comm = call->comm, .number = number, .odd_rank = PEER_NONE});
-    struct stuck_collective *collective = &stuck->collectives.items[id];
-    VEC_PUSH(&collective->waiting, rank);
-    stuck->ranks[rank].collective = id;
+    struct stuck_collective *collective = wait_in(profile, stuck, instances, rank, call->comm);
     uint32_t first_site = stuck->ranks[collective->waiting.items[0]].site;
     if (collective->odd_rank == PEER_NONE && !waits_for_request &&
         profile_site_call(profile, first_site) != profile_site_call(profile, call->site))
         collective->odd_rank = rank;
+}
+
+/* `known_plus_one` keeps each communicator's answer. */
+static uint64_t fewest_entered(const struct profile *profile, uint32_t comm,
+                               uint64_t *known_plus_one)
+{
+    if (known_plus_one[comm])
+        return known_plus_one[comm] - 1;
+    uint64_t fewest = UINT64_MAX - 1;
+    VEC_FOR (member, &profile->comms.items[comm].members) {
+        uint64_t count = collectives_entered(profile, member->rank, comm);
+        fewest = count < fewest ? count : fewest;
+    }
+    known_plus_one[comm] = fewest + 1;
+    return fewest;
+}
+
+/* NCCL's calls return at once, and the rank then waits for its GPU. So a rank that has fallen
+ * silent after one is taken to wait in a collective that some other member has not begun. */
+static void join_nccl(const struct profile *profile, struct stuck *stuck, struct index *instances,
+                      int32_t rank, uint64_t *fewest)
+{
+    struct stuck_rank *own = &stuck->ranks[rank];
+    if (own->site == INDEX_NONE || !call_is_nccl(profile_site_call(profile, own->site)->name) ||
+        call_in_progress(&profile->ranks[rank]))
+        return;
+    double quiet = profile_quiet_seconds(profile, rank);
+    if (quiet < fmax(least_wait(profile), profile->interval))
+        return;
+    VEC_FOR (use, &profile->ranks[rank].collectives) {
+        const struct profile_collective *row = &profile->collectives.items[use->collective];
+        if (row->comm == INDEX_NONE || !call_is_nccl(row->call) ||
+            collectives_entered(profile, rank, row->comm) <=
+                fewest_entered(profile, row->comm, fewest))
+            continue;
+        own->state = STATE_BLOCKED;
+        own->seconds = quiet;
+        wait_in(profile, stuck, instances, rank, row->comm);
+        return;
+    }
 }
 
 static int compare_ranks(const void *left, const void *right)
@@ -217,15 +263,19 @@ void stuck_find_waits(const struct profile *profile, struct stuck *stuck)
             last_seen = profile->ranks[rank].ended;
 
     struct index instances = {0};
+    uint64_t *fewest = xcalloc(profile->comms.count, sizeof *fewest);
     for (int32_t rank = 0; rank < profile->rank_count; rank++) {
         struct stuck_rank *own = &stuck->ranks[rank];
         own->site = own->collective = INDEX_NONE;
         if (profile_has_rank(profile, rank))
             classify(profile, rank, last_seen, own);
-        stuck->waiting += is_waiting(own);
         if (own->state == STATE_BLOCKED)
             join_collective(profile, stuck, &instances, rank);
+        else if (own->state == STATE_ACTIVE)
+            join_nccl(profile, stuck, &instances, rank, fewest);
+        stuck->waiting += is_waiting(own);
     }
+    free(fewest);
     index_clear(&instances);
 
     uint32_t *examined = xcalloc(profile->comms.count, sizeof *examined);

@@ -31,8 +31,11 @@ static const struct stuck *stuck_of(struct report *report)
     return analysis_get(report->analysis, &stuck_analysis);
 }
 
-static uint32_t comm_of(const struct profile_rank *rank)
+static uint32_t comm_of(const struct stuck *stuck, const struct stuck_rank *own,
+                        const struct profile_rank *rank)
 {
+    if (own->collective != INDEX_NONE)
+        return stuck->collectives.items[own->collective].comm;
     bool inside = rank->activities.count && rank->activities.items[0].inside;
     return inside ? rank->activities.items[0].comm : INDEX_NONE;
 }
@@ -67,7 +70,7 @@ static group_list group_ranks(struct report *report)
         if (!profile_has_rank(profile, rank))
             continue;
         const struct stuck_rank *own = &stuck->ranks[rank];
-        uint32_t comm = comm_of(&profile->ranks[rank]);
+        uint32_t comm = comm_of(stuck, own, &profile->ranks[rank]);
         uint64_t detail = by_peer ? (uint32_t)stuck_peer(stuck, rank) : 0;
         uint32_t number = index_add(&places, (uint64_t)own->site << 32 | comm,
                                     detail << 3 | own->state << 1 | !isnan(own->seconds), NULL);
