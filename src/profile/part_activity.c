@@ -42,7 +42,8 @@ static void read_table(void *state, const struct scan *scan, const struct table 
         return;
     for (const struct activity_row *row; (row = table_next(&cursor));) {
         const struct process *process = scan_process(scan, row->process);
-        if (!process || !process->calls_mpi)
+        /* Without MPI, a rank's calls are NCCL's. */
+        if (!process || (!process->calls_mpi && profile->step->kind == STEP_MPI))
             continue;
         struct rank_activity *activity = find_activity(&profile->ranks[process->rank], row->thread);
         activity->thread = row->thread;

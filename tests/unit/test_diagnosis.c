@@ -1,9 +1,12 @@
 /* Causes and symptoms, slow nodes, stuck jobs and differences, on runs written row by row. */
 #include "analysis/diff/diff.h"
 #include "analysis/findings/findings.h"
+#include "analysis/findings/verdict.h"
 #include "analysis/stuck/stuck.h"
 #include "analysis/waiting/slow_node.h"
 #include "profile_fixture.h"
+#include "record/live_gpu.h"
+#include "record/rows_gpu.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -266,6 +269,26 @@ static void a_difference_across_rank_counts(void **state)
     release(after);
 }
 
+static void a_gpu_job_is_judged_by_its_kernels(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t computing_ms, nccl_ms;
+        const char *code;
+    } cases[] = {{8000, 1000, "gpu-bound"}, {3000, 6000, "nccl-bound"}, {100, 0, "compute-bound"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct memory_run *run = begin(1, AT(10000));
+        ADD(run, gpu_kernel, 1, "forward", "forward");
+        ADD(run, gpu_kernel, 2, "ncclDevKernel", "ncclDevKernel");
+        ADD(run, gpu_work, 1, 0, GPU_KERNEL, 1, 1, cases[i].computing_ms * MS);
+        ADD(run, gpu_work, 1, 0, GPU_KERNEL, 2, 1, cases[i].nccl_ms * MS);
+        struct analysis_context *context = finish(run, AT(10000));
+        const struct verdict *verdict = analysis_get(context, &verdict_analysis);
+        assert_string_equal(verdict->code, cases[i].code);
+        release(context);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -274,6 +297,7 @@ int main(void)
         cmocka_unit_test(a_cycle_of_ten_thousand_fits_a_screen),
         cmocka_unit_test(counts_tell_who_never_entered),
         cmocka_unit_test(kinds_of_waiting),
+        cmocka_unit_test(a_gpu_job_is_judged_by_its_kernels),
         cmocka_unit_test(waits_at_different_times_are_no_cycle),
         cmocka_unit_test(a_difference_across_rank_counts),
     };

@@ -5,6 +5,7 @@
 #include "analysis/balance/sync.h"
 #include "analysis/findings/describe.h"
 #include "analysis/findings/findings.h"
+#include "analysis/gpu/gpu.h"
 #include "analysis/io/totals.h"
 #include "base/buffer.h"
 #include "base/memory.h"
@@ -88,9 +89,10 @@ static struct verdict compute_bound(const struct balance *balance, const struct 
         return (struct verdict){
             .code = "compute-bound",
             .headline = "Compute-bound",
-            .text = xformat("The average rank spends %s of the time outside MPI, and %s in file I/O.",
-                            units_percent(balance->efficiency.parallel).text,
-                            units_percent(io->seconds.mean / io->elapsed).text),
+            .text =
+                xformat("The average rank spends %s of the time outside MPI, and %s in file I/O.",
+                        units_percent(balance->efficiency.parallel).text,
+                        units_percent(io->seconds.mean / io->elapsed).text),
         };
     return (struct verdict){
         .code = "compute-bound",
@@ -121,8 +123,32 @@ static struct verdict io_bound(const struct profile *profile, const struct io_to
                       units_percent(fmin(1, io->seconds.max / io->elapsed)).text);
         free(busiest);
     }
-    buffer_printf(&text, ". The costliest file is %s.", io->io->files.items[io->files.items[0]].path);
-    return (struct verdict){.code = "io-bound", .headline = "I/O-bound", .text = buffer_take(&text)};
+    buffer_printf(&text, ". The costliest file is %s.",
+                  io->io->files.items[io->files.items[0]].path);
+    return (struct verdict){
+        .code = "io-bound", .headline = "I/O-bound", .text = buffer_take(&text)};
+}
+
+/* Time outside MPI says little about a job whose work is on GPUs. */
+static bool is_gpu_bound(const struct profile *profile, const struct gpu_summary *gpu)
+{
+    return gpu && gpu->computing.ranks &&
+           gpu->work[GPU_KERNEL].seconds.mean >= profile->elapsed / 2;
+}
+
+static struct verdict gpu_bound(const struct profile *profile, const struct gpu_summary *gpu)
+{
+    double computing = gpu->computing.mean;
+    double in_nccl = fmax(0, gpu->work[GPU_KERNEL].seconds.mean - computing);
+    struct buffer text = {0};
+    buffer_printf(&text, "In %s, the average rank's GPU computes for %s",
+                  units_seconds(profile->elapsed).text, units_seconds(computing).text);
+    if (in_nccl > 0)
+        buffer_printf(&text, " and is in NCCL's kernels for %s", units_seconds(in_nccl).text);
+    buffer_printf(&text, ".");
+    if (in_nccl > computing)
+        return (struct verdict){"nccl-bound", "NCCL-bound", buffer_take(&text)};
+    return (struct verdict){"gpu-bound", "GPU-bound", buffer_take(&text)};
 }
 
 /* In an inefficient run, the first finding says more than "MPI-bound" even if it is not large. */
@@ -159,6 +185,9 @@ static struct verdict judge(struct analysis_context *context)
     const struct io_totals *io = analysis_get(context, &io_totals_analysis);
     if (is_io_bound(profile, io))
         return io_bound(profile, io);
+    const struct gpu_summary *gpu = analysis_get(context, &gpu_analysis);
+    if (is_gpu_bound(profile, gpu) && !imbalance_leads(context))
+        return gpu_bound(profile, gpu);
     if (!profile_communicates(profile))
         return without_mpi(profile, balance);
     if (balance->job.startup.mean > balance->job.elapsed.mean && profile->elapsed < brief_seconds)
