@@ -25,7 +25,8 @@ static struct io_sum waste(const struct io_case *item)
 static void check(struct analysis_context *context, struct findings *findings)
 {
     struct io_cost cost;
-    if (!io_cost_of(context, waste, &cost))
+    const struct io_totals *totals = analysis_get(context, &io_totals_analysis);
+    if (!totals || !totals->knows_collectives || !io_cost_of(context, waste, &cost))
         return;
     double count = (double)cost.total.count;
     if (count >= LEAST_REQUESTS)

@@ -115,6 +115,18 @@ static void spread_over_ranks(const struct profile *profile, struct io_totals *t
     }
 }
 
+static void note_what_lacks(const struct profile *profile, struct io_totals *totals)
+{
+    const char *source = profile_fact(profile, "imported");
+    totals->knows_collectives = !source;
+    for (enum io_layer layer = 0; source && layer < IO_LAYERS; layer++) {
+        unsigned known = 1U << IO_READ | 1U << IO_WRITE;
+        if (strcmp(source, "connector") == 0)
+            known |= 1U << IO_OPEN | 1U << IO_CLOSE | (layer == IO_STDIO ? 1U << IO_FLUSH : 0);
+        totals->lacking_ops[layer] = ~known;
+    }
+}
+
 static void *compute(struct analysis_context *context)
 {
     const struct profile *profile = context->profile;
@@ -127,6 +139,7 @@ static void *compute(struct analysis_context *context)
     group_uses(profile, BY_RANK, &totals->ranks);
     group_uses(profile, BY_NODE, &totals->nodes);
     group_uses(profile, BY_FILE_SYSTEM, &totals->file_systems);
+    note_what_lacks(profile, totals);
     order_files(totals);
     spread_over_ranks(profile, totals);
     VEC_FOR (process, &io->unseen) {

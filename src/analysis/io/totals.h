@@ -27,11 +27,20 @@ struct io_totals {
     struct spread seconds;
     double elapsed; /* the mean life of a rank, start-up included */
 
+    /* An imported trace lacks some operations: a bit for each enum io_op, by layer. */
+    unsigned lacking_ops[IO_LAYERS];
+    bool knows_collectives;
+
     struct spread bytes_read[IO_LAYERS], bytes_written[IO_LAYERS];
     struct io_unseen_row unseen; /* summed; valid if io->unseen has any */
 };
 
 extern const struct analysis io_totals_analysis; /* NULL without any I/O */
+
+static inline bool io_is_measured(const struct io_totals *totals, enum io_layer layer, enum io_op op)
+{
+    return !(totals->lacking_ops[layer] & 1U << op);
+}
 
 /* The mean of `rank_seconds` over a node's ranks. */
 double io_node_seconds(const struct io_totals *totals, const struct profile_node *node);

@@ -86,7 +86,7 @@ static void describe_job(struct stream_writer *stream)
     add_fact(stream, "command", job->exe);
     add_fact(stream, "uid", job->uid);
     add_fact(stream, "job_id", job->id);
-    add_fact(stream, "imported", job->is_dxt ? "darshan-dxt-parser" : "Darshan-LDMS connector");
+    add_fact(stream, "imported", job->is_dxt ? "dxt" : "connector");
     add_gap(stream, true, "health", xstrdup("an imported trace holds I/O alone"));
     add_gap(stream, true, "mpi", xstrdup("an imported trace holds I/O alone"));
     add_gap(stream, true, "io calls",

@@ -8,7 +8,12 @@ enum {
     MOST_GROUPS = 1024,
 };
 
-static void put_counts(json_t *object, enum io_layer layer, const struct io_counts *counts)
+static void put_if(json_t *object, const char *key, bool measured, uint64_t count)
+{
+    json_object_set_new(object, key, measured ? json_out_count(count) : json_null());
+}
+
+static void put_counts(json_t *object, const struct io_totals *totals, enum io_layer layer, const struct io_counts *counts)
 {
     static const char *const count_keys[IO_OPS] = {"opens",   "closes", "reads", "writes",
                                                    "flushes", "seeks",  "stats", "changes"};
@@ -16,18 +21,18 @@ static void put_counts(json_t *object, enum io_layer layer, const struct io_coun
     json_put_count(object, "bytes_read", counts->ops[IO_READ].bytes);
     json_put_count(object, "bytes_written", counts->ops[IO_WRITE].bytes);
     for (int op = 0; op < IO_OPS; op++)
-        json_put_count(object, count_keys[op], counts->ops[op].count);
-    json_put_count(object, "failed", counts->failed);
+        put_if(object, count_keys[op], io_is_measured(totals, layer, op), counts->ops[op].count);
+    put_if(object, "failed", io_is_measured(totals, layer, IO_STAT), counts->failed);
     json_put_number(object, "seconds", io_seconds(counts));
     json_put_number(object, "read_seconds", seconds_of(counts->ops[IO_READ].ns));
     json_put_number(object, "write_seconds", seconds_of(counts->ops[IO_WRITE].ns));
-    json_put_number(object, "flush_seconds", seconds_of(counts->ops[IO_FLUSH].ns));
-    json_put_number(object, "metadata_seconds", seconds_of(io_metadata(counts->ops).ns));
+    json_put_number(object, "flush_seconds", io_is_measured(totals, layer, IO_FLUSH) ? seconds_of(counts->ops[IO_FLUSH].ns) : NAN);
+    json_put_number(object, "metadata_seconds", io_is_measured(totals, layer, IO_OPEN) ? seconds_of(io_metadata(counts->ops).ns) : NAN);
     if (io_layer_is_lowest(layer))
         return;
-    json_put_count(object, "collective", counts->collective.count);
-    json_put_count(object, "collective_bytes", counts->collective.bytes);
-    json_put_count(object, "independent", io_data(counts->ops).count - counts->collective.count);
+    put_if(object, "collective", totals->knows_collectives, counts->collective.count);
+    put_if(object, "collective_bytes", totals->knows_collectives, counts->collective.bytes);
+    put_if(object, "independent", totals->knows_collectives, io_data(counts->ops).count - counts->collective.count);
 }
 
 static void put_streams(json_t *object, unsigned kinds)
@@ -40,11 +45,11 @@ static void put_streams(json_t *object, unsigned kinds)
             json_array_append_new(streams, json_string(names[kind]));
 }
 
-static void push_file(json_t *rows, const struct io_file *file, const struct io_access *access)
+static void push_file(json_t *rows, const struct io_totals *totals, const struct io_file *file, const struct io_access *access)
 {
     json_t *row = json_push_object(rows);
     json_put_text(row, "path", file->path);
-    put_counts(row, file->layer, &file->counts);
+    put_counts(row, totals, file->layer, &file->counts);
     json_put_integer(row, "ranks", file->ranks);
     json_put_known(row, "mount", file->mount);
     json_put_known(row, "fs_type", file->fs_type);
@@ -65,7 +70,7 @@ static json_t *file_rows(struct report *report, size_t count)
     json_t *rows = json_array();
     for (size_t i = 0; i < count; i++) {
         uint32_t file = totals->files.items[i];
-        push_file(rows, &totals->io->files.items[file], &events->accesses.files[file]);
+        push_file(rows, totals, &totals->io->files.items[file], &events->accesses.files[file]);
     }
     return rows;
 }
@@ -76,7 +81,7 @@ static void put_layers(struct report *report, json_t *io, const struct io_totals
     json_t *rows = json_put_array(io, "layers");
     VEC_FOR (group, &totals->layers) {
         json_t *row = json_push_object(rows);
-        put_counts(row, group->layer, &group->counts);
+        put_counts(row, totals, group->layer, &group->counts);
         json_put_spread(row, "rank_bytes_read", &totals->bytes_read[group->layer]);
         json_put_spread(row, "rank_bytes_written", &totals->bytes_written[group->layer]);
         json_object_set_new(row, "read_sizes",
@@ -93,7 +98,7 @@ static void put_groups(struct report *report, json_t *io, const struct io_totals
         json_t *row = json_push_object(rows);
         json_put_known(row, "mount", group->mount);
         json_put_known(row, "fs_type", group->fs_type);
-        put_counts(row, group->layer, &group->counts);
+        put_counts(row, totals, group->layer, &group->counts);
     }
     rows = json_put_array(io, "nodes");
     size_t shown = report_limit(report, "io.nodes", totals->nodes.count, MOST_GROUPS);
@@ -101,7 +106,7 @@ static void put_groups(struct report *report, json_t *io, const struct io_totals
         const struct io_group *group = &totals->nodes.items[i];
         json_t *row = json_push_object(rows);
         json_put_text(row, "host", report->profile->nodes.items[group->id].host);
-        put_counts(row, group->layer, &group->counts);
+        put_counts(row, totals, group->layer, &group->counts);
     }
     rows = json_put_array(io, "ranks");
     shown = report_limit(report, "io.ranks", totals->ranks.count, MOST_GROUPS);
@@ -109,12 +114,13 @@ static void put_groups(struct report *report, json_t *io, const struct io_totals
         const struct io_group *group = &totals->ranks.items[i];
         json_t *row = json_push_object(rows);
         json_put_integer(row, "rank", group->id);
-        put_counts(row, group->layer, &group->counts);
+        put_counts(row, totals, group->layer, &group->counts);
     }
 }
 
-static void put_datasets(struct report *report, json_t *io, const struct io_profile *profile)
+static void put_datasets(struct report *report, json_t *io, const struct io_totals *totals)
 {
+    const struct io_profile *profile = totals->io;
     json_t *rows = json_put_array(io, "datasets");
     size_t used = 0;
     VEC_FOR (dataset, &profile->datasets)
@@ -134,7 +140,7 @@ static void put_datasets(struct report *report, json_t *io, const struct io_prof
         json_put_count(row, "point_selections", dataset->point_selections);
         json_put_count(row, "regular_hyperslabs", dataset->regular_slabs);
         json_put_count(row, "irregular_hyperslabs", dataset->irregular_slabs);
-        put_counts(row, IO_HDF5, &dataset->counts);
+        put_counts(row, totals, IO_HDF5, &dataset->counts);
     }
 }
 
@@ -166,7 +172,7 @@ void io_put_json(struct report *report, json_t *document)
     put_unseen(io, totals);
     put_layers(report, io, totals);
     put_groups(report, io, totals);
-    put_datasets(report, io, totals->io);
+    put_datasets(report, io, totals);
     io_put_time(report, io);
     io_put_slow(report, io);
 }

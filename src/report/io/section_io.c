@@ -35,13 +35,13 @@ static void gaps(struct report *report)
         report_gap(report, "io events", "%s", events->problem.text);
 }
 
-static void add_counts(struct text_table *table, enum io_layer layer, const struct io_counts *counts)
+static void add_counts(struct text_table *table, const struct io_totals *totals, enum io_layer layer, const struct io_counts *counts)
 {
     text_table_text(table, io_layer_title(layer));
     text_table_text(table, units_bytes((double)counts->ops[IO_READ].bytes).text);
     text_table_text(table, units_bytes((double)counts->ops[IO_WRITE].bytes).text);
     text_table_text(table, units_count((double)io_data(counts->ops).count).text);
-    text_table_text(table, units_count((double)io_metadata(counts->ops).count).text);
+    text_table_text(table, io_is_measured(totals, layer, IO_OPEN) ? units_count((double)io_metadata(counts->ops).count).text : "");
     text_table_text(table, units_seconds(io_seconds(counts)).text);
 }
 
@@ -52,10 +52,10 @@ static void print_layers(const struct io_totals *totals, FILE *out)
     VEC_FOR (group, &totals->layers) {
         const struct io_counts *counts = &group->counts;
         struct io_sum data = io_data(counts->ops);
-        add_counts(table, group->layer, counts);
+        add_counts(table, totals, group->layer, counts);
         text_table_text(table, units_bytes((double)data.bytes / (double)data.count).text);
-        text_table_text(table, units_count((double)counts->ops[IO_FLUSH].count).text);
-        if (!io_layer_is_lowest(group->layer))
+        text_table_text(table, io_is_measured(totals, group->layer, IO_FLUSH) ? units_count((double)counts->ops[IO_FLUSH].count).text : "");
+        if (!io_layer_is_lowest(group->layer) && totals->knows_collectives)
             text_table_text(
                 table, units_percent((double)counts->collective.count / (double)data.count).text);
         else
@@ -90,7 +90,7 @@ static void print_files(struct report *report, FILE *out)
         const struct io_file *file = &totals->io->files.items[totals->files.items[i]];
         const char *pattern = io_access_pattern(&events->accesses.files[totals->files.items[i]]);
         text_table_text(table, file->path);
-        add_counts(table, file->layer, &file->counts);
+        add_counts(table, totals, file->layer, &file->counts);
         text_table_cell(table, "%d", file->ranks);
         text_table_text(table, pattern ? pattern : "");
     }
@@ -110,7 +110,7 @@ static void print_datasets(struct report *report, FILE *out)
         const struct io_dataset *dataset = &io->datasets.items[i];
         text_table_cell(table, "%s:%s", io->files.items[dataset->file].path, dataset->name);
         text_table_text(table, dataset->dimensions);
-        add_counts(table, IO_HDF5, &dataset->counts);
+        add_counts(table, totals_of(report), IO_HDF5, &dataset->counts);
     }
     render_rest(table, shown, io->datasets.count);
     text_table_finish(table, out);
@@ -161,7 +161,7 @@ static void print_groups(struct report *report, const char *title, const io_grou
     size_t shown = report_limit(report, title, rows.count, MOST_ROWS);
     for (size_t i = 0; i < shown; i++) {
         render_owned(table, name(report->profile, &rows.items[i]));
-        add_counts(table, rows.items[i].layer, &rows.items[i].counts);
+        add_counts(table, totals_of(report), rows.items[i].layer, &rows.items[i].counts);
     }
     render_rest(table, shown, rows.count);
     text_table_finish(table, out);
