@@ -45,7 +45,8 @@ static int import_files(struct import *import, const struct settings *settings, 
     if (!counts.events)
         return error_set(err, "found no I/O event in %s", count > 1 ? "these files" : paths[0]);
     if (counts.bad_lines && !settings_switch(settings, "skip-bad-lines"))
-        return error_set(err, "%zu bad line%s, so no run was made: --skip-bad-lines imports the rest",
+        return error_set(err,
+                         "%zu bad line%s, so no run was made: --skip-bad-lines imports the rest",
                          counts.bad_lines, lines);
     if (import_write(import, folder, err) != 0)
         return -1;
@@ -74,10 +75,11 @@ const struct command cmd_import = {
     .name = "import",
     .summary = "Make a run from Darshan or LDMS I/O traces",
     .usage = "FILE... -o RUN",
-    .description = "Reads the Darshan-LDMS connector's JSON messages, the LDMS store's CSV, and the "
-                   "text of darshan-dxt-parser, and tells them apart by their contents. The file - "
-                   "is standard input. Each job becomes a step of the run, which report, diff and "
-                   "export then read like any other.",
+    .description =
+        "Reads the Darshan-LDMS connector's JSON messages, the LDMS store's CSV, and the "
+        "text of darshan-dxt-parser, and tells them apart by their contents. The file - "
+        "is standard input. Each job becomes a step of the run, which report, diff and "
+        "export then read like any other.",
     .examples = "# Analyse a Darshan log that has DXT data\n"
                 "darshan-dxt-parser job.darshan | sonde import - -o job\n"
                 "# The files that an LDMS store rolled over\n"

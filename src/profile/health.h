@@ -11,9 +11,9 @@ struct health_sample {
 };
 
 struct node_health {
-    VEC(struct health_sample) samples; /* in order; a long run's are merged */
-    float peaks[HEALTH_METRICS];       /* of the samples as they were taken */
-    double iowait_seconds;             /* summed over cores; NaN if not measured */
+    VEC(struct health_sample) samples;     /* in order; a long run's are merged */
+    float peaks[HEALTH_METRICS];           /* of the samples as they were taken */
+    double iowait_seconds;                 /* summed over cores; NaN if not measured */
     VEC(struct health_device_row) devices; /* totals, and `time` is unused */
     VEC(struct health_core_row) cores;     /* likewise */
 };

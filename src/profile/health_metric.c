@@ -34,8 +34,8 @@ const struct health_metric_info health_metrics[HEALTH_METRICS] = {
 
 const char *health_unit_name(enum health_unit unit)
 {
-    static const char *const names[] = {"fraction", "count",            "per_second",
-                                        "bytes",    "bytes_per_second", "seconds"};
+    static const char *const names[] = {"fraction",         "count",  "per_second", "bytes",
+                                        "bytes_per_second", "seconds"};
     return names[unit];
 }
 

@@ -195,7 +195,8 @@ static void keep_sample(struct health_part *part, uint32_t id, const struct heal
             else
                 kept[i / 2] = kept[i];
         }
-        part->merged_seconds[id] = 0.9 * (sample->from - kept[0].from) / (double)node->samples.count;
+        part->merged_seconds[id] =
+            0.9 * (sample->from - kept[0].from) / (double)node->samples.count;
     }
     VEC_PUSH(&node->samples, *sample);
 }
@@ -213,7 +214,8 @@ static void frame_end(void *state, const struct scan *scan)
             if (!sliver || isnan(node->peaks[metric]))
                 node->peaks[metric] = fmaxf(node->peaks[metric], sample.values[metric]);
         if (open->row.iowait_ns >= 0)
-            node->iowait_seconds = fmax(0, node->iowait_seconds) + (double)open->row.iowait_ns / 1e9;
+            node->iowait_seconds =
+                fmax(0, node->iowait_seconds) + (double)open->row.iowait_ns / 1e9;
         if (sliver)
             merge(&node->samples.items[node->samples.count - 1], &sample);
         else

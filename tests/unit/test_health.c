@@ -118,16 +118,26 @@ static void test_every_source_gives_its_metrics(void **state)
 {
     (void)state;
     static const double expected[HEALTH_METRICS] = {
-        [HEALTH_CPU_BUSY] = 0.4,           [HEALTH_IOWAIT] = 0.2,
-        [HEALTH_BLOCKED] = 6,              [HEALTH_CPU_PRESSURE] = NAN,
-        [HEALTH_MEMORY_PRESSURE] = NAN,    [HEALTH_IO_PRESSURE] = 0.25,
-        [HEALTH_MEMORY_USED] = 600 * 1024, [HEALTH_DIRTY] = 32 * 1024,
-        [HEALTH_DISK_READ] = 100 * 512,    [HEALTH_DISK_WRITTEN] = 1000 * 512,
-        [HEALTH_DISK_BUSY] = 0.5,          [HEALTH_DISK_LATENCY] = 0.09 / 40,
-        [HEALTH_NETWORK_RECEIVED] = 300,   [HEALTH_NETWORK_SENT] = 500,
-        [HEALTH_NETWORK_ERRORS] = 3,       [HEALTH_NFS_READ] = 7000,
-        [HEALTH_NFS_WRITTEN] = 9000,       [HEALTH_NFS_LATENCY] = 0.005,
-        [HEALTH_NFS_RETRANSMISSIONS] = 2,  [HEALTH_LUSTRE_WRITTEN] = 8192,
+        [HEALTH_CPU_BUSY] = 0.4,
+        [HEALTH_IOWAIT] = 0.2,
+        [HEALTH_BLOCKED] = 6,
+        [HEALTH_CPU_PRESSURE] = NAN,
+        [HEALTH_MEMORY_PRESSURE] = NAN,
+        [HEALTH_IO_PRESSURE] = 0.25,
+        [HEALTH_MEMORY_USED] = 600 * 1024,
+        [HEALTH_DIRTY] = 32 * 1024,
+        [HEALTH_DISK_READ] = 100 * 512,
+        [HEALTH_DISK_WRITTEN] = 1000 * 512,
+        [HEALTH_DISK_BUSY] = 0.5,
+        [HEALTH_DISK_LATENCY] = 0.09 / 40,
+        [HEALTH_NETWORK_RECEIVED] = 300,
+        [HEALTH_NETWORK_SENT] = 500,
+        [HEALTH_NETWORK_ERRORS] = 3,
+        [HEALTH_NFS_READ] = 7000,
+        [HEALTH_NFS_WRITTEN] = 9000,
+        [HEALTH_NFS_LATENCY] = 0.005,
+        [HEALTH_NFS_RETRANSMISSIONS] = 2,
+        [HEALTH_LUSTRE_WRITTEN] = 8192,
         [HEALTH_LUSTRE_LATENCY] = 0.003,
     };
     struct profile *profile = sample_between(5, 6);
@@ -217,7 +227,8 @@ static void test_diff_explains_the_slow_run(void **state)
     for (size_t i = 0; i < COUNT_OF(diffs); i++) {
         assert_int_equal(diffs[i]->explanations.count, 1);
         assert_non_null(strstr(diffs[i]->explanations.items[0], "slowest node was slow"));
-        assert_non_null(strstr(diffs[i]->explanations.items[0], "blocked processes (3.8 against 0.5)"));
+        assert_non_null(
+            strstr(diffs[i]->explanations.items[0], "blocked processes (3.8 against 0.5)"));
         diff_destroy(diffs[i]);
     }
     analysis_destroy(a);

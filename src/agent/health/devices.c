@@ -305,7 +305,8 @@ static void read_lustre(struct device_reader *reader)
     for (size_t client = 0; client < COUNT_OF(clients); client++) {
         bool found = false;
         for (size_t place = 0; place < COUNT_OF(places) && !found; place++) {
-            char *pattern = xformat("%s/%s/%s/*/stats", reader->root, places[place], clients[client]);
+            char *pattern =
+                xformat("%s/%s/%s/*/stats", reader->root, places[place], clients[client]);
             glob_t paths = {0};
             found = glob(pattern, 0, NULL, &paths) == 0;
             for (size_t i = 0; found && i < paths.gl_pathc; i++)

@@ -78,14 +78,14 @@ static void sample_cores(struct health_sampler *sampler, const char *stat, int64
         struct health_core_row *before = &sampler->cores.items[core];
         struct health_core_row reading = parse_cpu(sampler, numbers);
         if (before->time && writer)
-            frame_writer_add(writer, &health_core_table,
-                             &(struct health_core_row){
-                                 now, (uint32_t)core,
-                                 time_increase(before->user_ns, reading.user_ns),
-                                 time_increase(before->system_ns, reading.system_ns),
-                                 time_increase(before->iowait_ns, reading.iowait_ns),
-                                 time_increase(before->steal_ns, reading.steal_ns),
-                                 time_increase(before->idle_ns, reading.idle_ns)});
+            frame_writer_add(
+                writer, &health_core_table,
+                &(struct health_core_row){now, (uint32_t)core,
+                                          time_increase(before->user_ns, reading.user_ns),
+                                          time_increase(before->system_ns, reading.system_ns),
+                                          time_increase(before->iowait_ns, reading.iowait_ns),
+                                          time_increase(before->steal_ns, reading.steal_ns),
+                                          time_increase(before->idle_ns, reading.idle_ns)});
         *before = reading;
         before->time = now;
     }
@@ -109,7 +109,7 @@ static struct health_row read_node(struct health_sampler *sampler, int64_t now,
 {
     const char *text = read_file(sampler, "proc/stat");
     struct health_core_row cpu = parse_cpu(sampler, procfs_field(text, "cpu "));
-    struct health_row row = {now,           0,           cpu.user_ns, cpu.system_ns, cpu.iowait_ns,
+    struct health_row row = {now,          0,          cpu.user_ns, cpu.system_ns, cpu.iowait_ns,
                              cpu.steal_ns, cpu.idle_ns};
     row.running = procfs_number(text, "procs_running ");
     row.blocked = procfs_number(text, "procs_blocked ");
@@ -127,7 +127,8 @@ static struct health_row read_node(struct health_sampler *sampler, int64_t now,
     row.available_bytes = procfs_number(text, "MemAvailable:");
     row.dirty_bytes = procfs_number(text, "Dirty:");
     row.writeback_bytes = procfs_number(text, "Writeback:");
-    row.swapped_bytes = increase(procfs_number(text, "SwapFree:"), procfs_number(text, "SwapTotal:"));
+    row.swapped_bytes =
+        increase(procfs_number(text, "SwapFree:"), procfs_number(text, "SwapTotal:"));
     return row;
 }
 

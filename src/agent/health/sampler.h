@@ -12,7 +12,8 @@ struct health_sampler *health_sampler_create(const char *root, bool by_core, int
 void health_sampler_destroy(struct health_sampler *sampler);
 
 /* Adds the rows of record/rows_health.h for the time since the sample before. */
-void health_sampler_sample(struct health_sampler *sampler, int64_t now, struct frame_writer *writer);
+void health_sampler_sample(struct health_sampler *sampler, int64_t now,
+                           struct frame_writer *writer);
 
 /* Whether the node has Lustre mounts whose counters this user may not read. */
 bool health_sampler_lacks_lustre(const struct health_sampler *sampler);

@@ -38,8 +38,9 @@ static void *create(struct recording *recording)
     health->sampler = health_sampler_create(recording->root, strcmp(mode, "cores") == 0,
                                             clock_now(&recording->clock));
     if (health_sampler_lacks_lustre(health->sampler))
-        recording_gap(recording, "lustre",
-                      "the client's counters cannot be read: newer Lustre shows them to root alone");
+        recording_gap(
+            recording, "lustre",
+            "the client's counters cannot be read: newer Lustre shows them to root alone");
     return health;
 }
 

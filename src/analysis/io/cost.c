@@ -60,9 +60,9 @@ bool io_cost_of(struct analysis_context *context, io_waste_fn *waste, struct io_
     free(by_file);
     if (!cost->file || !io_matters(totals, cost->seconds))
         return false;
-    cost->where = cost->files == 1
-                      ? xstrdup(cost->file->path)
-                      : xformat("%s and %s other file%s", cost->file->path,
-                                units_exact(cost->files - 1).text, text_plural((double)cost->files - 1));
+    cost->where = cost->files == 1 ? xstrdup(cost->file->path)
+                                   : xformat("%s and %s other file%s", cost->file->path,
+                                             units_exact(cost->files - 1).text,
+                                             text_plural((double)cost->files - 1));
     return true;
 }

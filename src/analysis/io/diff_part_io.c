@@ -41,7 +41,8 @@ static bool collect(struct analysis_context *run, struct diff_table *table)
         put_of_layer(table, group, "reading", DIFF_SECONDS, seconds_of(ops[IO_READ].ns) / ranks);
         put_of_layer(table, group, "writing", DIFF_SECONDS, seconds_of(ops[IO_WRITE].ns) / ranks);
         put_of_layer(table, group, "flushing", DIFF_SECONDS, seconds_of(ops[IO_FLUSH].ns) / ranks);
-        put_of_layer(table, group, "metadata", DIFF_SECONDS, seconds_of(io_metadata(ops).ns) / ranks);
+        put_of_layer(table, group, "metadata", DIFF_SECONDS,
+                     seconds_of(io_metadata(ops).ns) / ranks);
         put_of_layer(table, group, "bytes read", DIFF_BYTES, (double)ops[IO_READ].bytes);
         put_of_layer(table, group, "bytes written", DIFF_BYTES, (double)ops[IO_WRITE].bytes);
         put_of_layer(table, group, "requests", DIFF_COUNT, (double)io_data(ops).count);
@@ -74,11 +75,10 @@ static void tell_work(struct buffer *text, const struct side *slow, const struct
         about_equal(slow->data.count, fast->data.count))
         buffer_printf(text, ", for the same amount of I/O.");
     else
-        buffer_printf(text, ", for %s in %s requests against %s in %s.",
-                      units_bytes((double)slow->data.bytes).text,
-                      units_count((double)slow->data.count).text,
-                      units_bytes((double)fast->data.bytes).text,
-                      units_count((double)fast->data.count).text);
+        buffer_printf(
+            text, ", for %s in %s requests against %s in %s.",
+            units_bytes((double)slow->data.bytes).text, units_count((double)slow->data.count).text,
+            units_bytes((double)fast->data.bytes).text, units_count((double)fast->data.count).text);
 }
 
 static uint32_t slowest_node(const struct side *side)
@@ -106,7 +106,8 @@ static void tell_health(struct buffer *text, const struct side *slow, const stru
         high[metric] = health_mean(bad, metric, -INFINITY, INFINITY);
         low[metric] = health_mean(good, metric, -INFINITY, INFINITY);
         double noticeable = health_metrics[metric].noticeable;
-        bool rose = high[metric] >= least_rise * low[metric] && high[metric] - low[metric] >= noticeable;
+        bool rose =
+            high[metric] >= least_rise * low[metric] && high[metric] - low[metric] >= noticeable;
         rises[metric] = rose ? high[metric] / (low[metric] + noticeable) : 0;
     }
     int named = 0;
@@ -117,11 +118,13 @@ static void tell_health(struct buffer *text, const struct side *slow, const stru
         if (rises[most] == 0)
             break;
         rises[most] = 0;
-        buffer_printf(text, "%s %s (%s against %s)", named ? "," : " Higher there than in the fast run:",
-                      health_metrics[most].title, health_quantity(most, high[most]).text,
-                      health_quantity(most, low[most]).text);
+        buffer_printf(
+            text, "%s %s (%s against %s)",
+            named ? "," : " Higher there than in the fast run:", health_metrics[most].title,
+            health_quantity(most, high[most]).text, health_quantity(most, low[most]).text);
     }
-    buffer_printf(text, "%s", named ? "." : " No mean of its health was higher than in the fast run.");
+    buffer_printf(text, "%s",
+                  named ? "." : " No mean of its health was higher than in the fast run.");
 }
 
 static void tell_slow_phase(struct buffer *text, const struct side *slow)

@@ -38,7 +38,8 @@ static bool has_node(const struct io_slow_phase *phase, uint32_t id)
     return false;
 }
 
-static bool in_slow_phase(const struct io_slow *all, const struct health_sample *sample, uint32_t id)
+static bool in_slow_phase(const struct io_slow *all, const struct health_sample *sample,
+                          uint32_t id)
 {
     VEC_FOR (phase, &all->phases)
         if (health_overlap(sample, phase->from, phase->to) > 0 && has_node(phase, id))

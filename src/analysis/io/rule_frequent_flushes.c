@@ -27,14 +27,20 @@ static void check(struct analysis_context *context, struct findings *findings)
         return;
     double count = (double)cost.total.count;
     if (count >= LEAST_FLUSHES)
-        findings_add(findings, (struct finding){
-            .code = "frequent-flushes",
-            .section = "io",
-            .seconds = cost.seconds,
-            .text = xformat("%s flushes go to %s, one for every %s written.", units_count(count).text, cost.where, units_bytes((double)cost.total.bytes / count).text),
-            .evidence = xformat("Summed over ranks, they took %s longer than one flush of each file would.", units_seconds(seconds_of(cost.total.ns)).text),
-            .next_step = xstrdup("Flush at checkpoints only, or when the file is closed."),
-        });
+        findings_add(
+            findings,
+            (struct finding){
+                .code = "frequent-flushes",
+                .section = "io",
+                .seconds = cost.seconds,
+                .text = xformat("%s flushes go to %s, one for every %s written.",
+                                units_count(count).text, cost.where,
+                                units_bytes((double)cost.total.bytes / count).text),
+                .evidence = xformat(
+                    "Summed over ranks, they took %s longer than one flush of each file would.",
+                    units_seconds(seconds_of(cost.total.ns)).text),
+                .next_step = xstrdup("Flush at checkpoints only, or when the file is closed."),
+            });
     free(cost.where);
 }
 

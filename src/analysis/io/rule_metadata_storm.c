@@ -22,14 +22,19 @@ static void check(struct analysis_context *context, struct findings *findings)
         return;
     double count = (double)cost.total.count;
     if (count >= LEAST_CALLS)
-        findings_add(findings, (struct finding){
-            .code = "metadata-storm",
-            .section = "io",
-            .seconds = cost.seconds,
-            .text = xformat("A metadata storm: %s calls open, close, stat or remove %s.", units_count(count).text, cost.where),
-            .evidence = xformat("They took %s, summed over ranks.", units_seconds(seconds_of(cost.total.ns)).text),
-            .next_step = xstrdup("Keep files open, use fewer and larger ones, and let one rank look at a shared file and tell the others."),
-        });
+        findings_add(
+            findings,
+            (struct finding){
+                .code = "metadata-storm",
+                .section = "io",
+                .seconds = cost.seconds,
+                .text = xformat("A metadata storm: %s calls open, close, stat or remove %s.",
+                                units_count(count).text, cost.where),
+                .evidence = xformat("They took %s, summed over ranks.",
+                                    units_seconds(seconds_of(cost.total.ns)).text),
+                .next_step = xstrdup("Keep files open, use fewer and larger ones, and let one rank "
+                                     "look at a shared file and tell the others."),
+            });
     free(cost.where);
 }
 

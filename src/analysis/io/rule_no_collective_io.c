@@ -30,14 +30,23 @@ static void check(struct analysis_context *context, struct findings *findings)
         return;
     double count = (double)cost.total.count;
     if (count >= LEAST_REQUESTS)
-        findings_add(findings, (struct finding){
-            .code = "no-collective-io",
-            .section = "io",
-            .seconds = cost.seconds,
-            .text = xformat("No collective I/O: %d ranks make %s independent MPI-IO requests to %s.", cost.file->ranks, units_count(count).text, cost.where),
-            .evidence = xformat("They move %s on average and, summed over ranks, took %s longer than their bytes need at 1 GB/s.", units_bytes((double)cost.total.bytes / count).text, units_seconds(seconds_of(cost.total.ns)).text),
-            .next_step = xstrdup("Describe each rank's part with a file view and call MPI_File_write_all or MPI_File_read_all; in HDF5, set H5FD_MPIO_COLLECTIVE."),
-        });
+        findings_add(
+            findings,
+            (struct finding){
+                .code = "no-collective-io",
+                .section = "io",
+                .seconds = cost.seconds,
+                .text = xformat(
+                    "No collective I/O: %d ranks make %s independent MPI-IO requests to %s.",
+                    cost.file->ranks, units_count(count).text, cost.where),
+                .evidence = xformat("They move %s on average and, summed over ranks, took %s "
+                                    "longer than their bytes need at 1 GB/s.",
+                                    units_bytes((double)cost.total.bytes / count).text,
+                                    units_seconds(seconds_of(cost.total.ns)).text),
+                .next_step = xstrdup(
+                    "Describe each rank's part with a file view and call MPI_File_write_all or "
+                    "MPI_File_read_all; in HDF5, set H5FD_MPIO_COLLECTIVE."),
+            });
     free(cost.where);
 }
 

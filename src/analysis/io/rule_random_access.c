@@ -27,14 +27,20 @@ static void check(struct analysis_context *context, struct findings *findings)
         return;
     double count = (double)cost.total.count;
     if (count >= LEAST_REQUESTS)
-        findings_add(findings, (struct finding){
-            .code = "random-access",
-            .section = "io",
-            .seconds = cost.seconds,
-            .text = xformat("%s reads and writes go to random places in %s.", units_count(count).text, cost.where),
-            .evidence = xformat("They move %s on average and, summed over ranks, took %s longer than their bytes need at 1 GB/s.", units_bytes((double)cost.total.bytes / count).text, units_seconds(seconds_of(cost.total.ns)).text),
-            .next_step = xstrdup("Sort the requests by offset, or read the whole range once and pick from memory."),
-        });
+        findings_add(findings,
+                     (struct finding){
+                         .code = "random-access",
+                         .section = "io",
+                         .seconds = cost.seconds,
+                         .text = xformat("%s reads and writes go to random places in %s.",
+                                         units_count(count).text, cost.where),
+                         .evidence = xformat("They move %s on average and, summed over ranks, took "
+                                             "%s longer than their bytes need at 1 GB/s.",
+                                             units_bytes((double)cost.total.bytes / count).text,
+                                             units_seconds(seconds_of(cost.total.ns)).text),
+                         .next_step = xstrdup("Sort the requests by offset, or read the whole "
+                                              "range once and pick from memory."),
+                     });
     free(cost.where);
 }
 

@@ -24,14 +24,19 @@ static void check(struct analysis_context *context, struct findings *findings)
         return;
     double count = (double)cost.total.count;
     if (count >= 2)
-        findings_add(findings, (struct finding){
-            .code = "rereads",
-            .section = "io",
-            .seconds = cost.seconds,
-            .text = xformat("%s of %s are reread by a rank that had read them before.", units_bytes((double)cost.total.bytes).text, cost.where),
-            .evidence = xformat("Of %s reads, the repeated part took %s, summed over ranks.", units_count(count).text, units_seconds(seconds_of(cost.total.ns)).text),
-            .next_step = xstrdup("Read the data once and keep it in memory."),
-        });
+        findings_add(
+            findings,
+            (struct finding){
+                .code = "rereads",
+                .section = "io",
+                .seconds = cost.seconds,
+                .text = xformat("%s of %s are reread by a rank that had read them before.",
+                                units_bytes((double)cost.total.bytes).text, cost.where),
+                .evidence =
+                    xformat("Of %s reads, the repeated part took %s, summed over ranks.",
+                            units_count(count).text, units_seconds(seconds_of(cost.total.ns)).text),
+                .next_step = xstrdup("Read the data once and keep it in memory."),
+            });
     free(cost.where);
 }
 

@@ -49,20 +49,26 @@ static void check(struct analysis_context *context, struct findings *findings)
     double seconds = fmin(seconds_of(by_rank[writer].ns), totals->rank_seconds[writer]);
     double saving = seconds * (1 - 1.0 / profile->rank_count);
     free(by_rank);
-    if (bytes < least_bytes || bytes < least_share * (double)all.bytes || !io_matters(totals, saving))
+    if (bytes < least_bytes || bytes < least_share * (double)all.bytes ||
+        !io_matters(totals, saving))
         return;
 
     char *name = describe_rank(profile, writer);
-    findings_add(findings, (struct finding){
-        .code = "single-writer",
-        .section = "io",
-        .seconds = saving,
-        .text = xformat("A single writer: %s writes %s of all output, most of it to %s.", name,
-                        units_percent(bytes / (double)all.bytes).text, largest_file(totals->io, writer)),
-        .evidence = xformat("Its %s took %s. The saving assumes that the file system keeps up with %d writers.",
-                            units_bytes(bytes).text, units_seconds(seconds).text, profile->rank_count),
-        .next_step = xstrdup("Let every rank write its own part, with collective MPI-IO or parallel HDF5."),
-    });
+    findings_add(
+        findings,
+        (struct finding){
+            .code = "single-writer",
+            .section = "io",
+            .seconds = saving,
+            .text = xformat("A single writer: %s writes %s of all output, most of it to %s.", name,
+                            units_percent(bytes / (double)all.bytes).text,
+                            largest_file(totals->io, writer)),
+            .evidence = xformat(
+                "Its %s took %s. The saving assumes that the file system keeps up with %d writers.",
+                units_bytes(bytes).text, units_seconds(seconds).text, profile->rank_count),
+            .next_step = xstrdup(
+                "Let every rank write its own part, with collective MPI-IO or parallel HDF5."),
+        });
     free(name);
 }
 

@@ -24,14 +24,23 @@ static void check(struct analysis_context *context, struct findings *findings)
         return;
     double count = (double)cost.total.count;
     if (count >= LEAST_REQUESTS)
-        findings_add(findings, (struct finding){
-            .code = "small-requests",
-            .section = "io",
-            .seconds = cost.seconds,
-            .text = xformat("%s small reads and writes, of %s on average, go to %s.", units_count(count).text, units_bytes((double)cost.total.bytes / count).text, cost.where),
-            .evidence = xformat("Summed over ranks, the %s requests below %s took %s longer than their bytes need at 1 GB/s.", io_layer_title(cost.file->layer), units_binary_bytes(IO_SMALL_BYTES).text, units_seconds(seconds_of(cost.total.ns)).text),
-            .next_step = xstrdup("Gather the data in a buffer, and move a megabyte or more at a time."),
-        });
+        findings_add(
+            findings,
+            (struct finding){
+                .code = "small-requests",
+                .section = "io",
+                .seconds = cost.seconds,
+                .text = xformat("%s small reads and writes, of %s on average, go to %s.",
+                                units_count(count).text,
+                                units_bytes((double)cost.total.bytes / count).text, cost.where),
+                .evidence = xformat("Summed over ranks, the %s requests below %s took %s longer "
+                                    "than their bytes need at 1 GB/s.",
+                                    io_layer_title(cost.file->layer),
+                                    units_binary_bytes(IO_SMALL_BYTES).text,
+                                    units_seconds(seconds_of(cost.total.ns)).text),
+                .next_step =
+                    xstrdup("Gather the data in a buffer, and move a megabyte or more at a time."),
+            });
     free(cost.where);
 }
 

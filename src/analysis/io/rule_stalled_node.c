@@ -35,16 +35,19 @@ static void check(struct analysis_context *context, struct findings *findings)
     char *more = others ? xformat(" The report lists %zu more slow phase%s.", others,
                                   text_plural((double)others))
                         : xstrdup("");
-    const char *moved = worst->evidence.count ? health_metrics[worst->evidence.items->metric].title : NULL;
-    findings_add(findings, (struct finding){
-        .code = everywhere ? "slow-io-phase" : "stalled-node",
-        .section = "io",
-        .seconds = slow->lost_seconds,
-        .text = moved ? xformat("%s It came with a rise in %s.%s", text, moved, more) : xformat("%s%s", text, more),
-        .evidence = io_slow_describe_evidence(profile, worst),
-        .next_step = xstrdup(next_step(worst, everywhere)),
-        .headline = "Slowed by I/O",
-    });
+    const char *moved =
+        worst->evidence.count ? health_metrics[worst->evidence.items->metric].title : NULL;
+    findings_add(findings,
+                 (struct finding){
+                     .code = everywhere ? "slow-io-phase" : "stalled-node",
+                     .section = "io",
+                     .seconds = slow->lost_seconds,
+                     .text = moved ? xformat("%s It came with a rise in %s.%s", text, moved, more)
+                                   : xformat("%s%s", text, more),
+                     .evidence = io_slow_describe_evidence(profile, worst),
+                     .next_step = xstrdup(next_step(worst, everywhere)),
+                     .headline = "Slowed by I/O",
+                 });
     free(text);
     free(more);
 }

@@ -152,7 +152,8 @@ char *io_slow_describe(const struct profile *profile, const struct io_slow_phase
     struct buffer text = {0};
     buffer_printf(&text, "I/O on ");
     for (size_t i = 0; i < phase->nodes.count && i < MOST_NAMED; i++)
-        buffer_printf(&text, "%s%s", i ? ", " : "", profile->nodes.items[phase->nodes.items[i]].host);
+        buffer_printf(&text, "%s%s", i ? ", " : "",
+                      profile->nodes.items[phase->nodes.items[i]].host);
     if (phase->nodes.count > MOST_NAMED)
         buffer_printf(&text, " and %zu more", phase->nodes.count - MOST_NAMED);
     buffer_printf(&text, " took %s%.*f times its usual time from %s to %s, and lost %s.",

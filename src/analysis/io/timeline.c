@@ -69,7 +69,8 @@ void io_timeline_begin(struct io_timeline *timeline, const struct profile *profi
                        const struct io_totals *totals)
 {
     struct time_axis axis = time_axis_fine(profile);
-    size_t files = totals->files.count < IO_TIMELINE_FILES ? totals->files.count : IO_TIMELINE_FILES;
+    size_t files =
+        totals->files.count < IO_TIMELINE_FILES ? totals->files.count : IO_TIMELINE_FILES;
     *timeline = (struct io_timeline){
         .axis = axis,
         .layers = xcalloc((size_t)IO_LAYERS * axis.bins, sizeof(struct io_flow)),
@@ -97,7 +98,8 @@ void io_timeline_add(struct io_timeline *timeline, const struct io_event *event)
     const struct time_axis *axis = &timeline->axis;
     const struct io_profile *io = timeline->totals->io;
     const struct io_use *use = &io->uses.items[event->use];
-    struct io_flow *layer = &timeline->layers[(size_t)io->files.items[use->file].layer * axis->bins];
+    struct io_flow *layer =
+        &timeline->layers[(size_t)io->files.items[use->file].layer * axis->bins];
     struct io_flow *file = file_series(timeline, use->file), **rank = &timeline->ranks[use->rank];
     if (event->own && !*rank)
         *rank = xcalloc(axis->bins, sizeof **rank);
@@ -133,7 +135,8 @@ static struct io_flow sum_bins(const struct io_flow *series, uint32_t first, uin
 struct io_flow io_timeline_column(const struct io_timeline *timeline, const struct io_flow *series,
                                   const struct time_axis *chart, uint32_t column)
 {
-    uint32_t step = (uint32_t)lround(chart->width / timeline->axis.width), end = (column + 1) * step;
+    uint32_t step = (uint32_t)lround(chart->width / timeline->axis.width),
+             end = (column + 1) * step;
     return sum_bins(series, column * step, end < timeline->axis.bins ? end : timeline->axis.bins);
 }
 

@@ -53,7 +53,7 @@ struct io_timeline {
     size_t file_count;
 
     VEC(struct io_phase) phases;
-    double active_seconds; /* in phases */
+    double active_seconds;       /* in phases */
     double peak_rate, mean_rate; /* bytes a second: in the fastest phase, and in them all */
 
     /* Private. */

@@ -37,7 +37,8 @@ struct io_totals {
 
 extern const struct analysis io_totals_analysis; /* NULL without any I/O */
 
-static inline bool io_is_measured(const struct io_totals *totals, enum io_layer layer, enum io_op op)
+static inline bool io_is_measured(const struct io_totals *totals, enum io_layer layer,
+                                  enum io_op op)
 {
     return !(totals->lacking_ops[layer] & 1U << op);
 }

@@ -117,8 +117,10 @@ static int read_lines(struct import *import, struct line_reader *lines, struct e
     if (!length)
         return error_set(err, "%s is empty", name);
     if (!read)
-        return error_set(err, "%s:1: this is neither connector JSON, LDMS CSV nor the text of "
-                              "darshan-dxt-parser", name);
+        return error_set(err,
+                         "%s:1: this is neither connector JSON, LDMS CSV nor the text of "
+                         "darshan-dxt-parser",
+                         name);
     return read(import, lines, err);
 }
 

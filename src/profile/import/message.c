@@ -58,7 +58,8 @@ static int parse_module(const char *name, uint8_t *module, struct error *problem
     *module = IO_MPIIO;
     if (strcasecmp(name, "MPI-IO") == 0)
         return 0;
-    return error_set(problem, "the module '%.40s' is none of POSIX, STDIO, MPIIO, H5F and H5D", name);
+    return error_set(problem, "the module '%.40s' is none of POSIX, STDIO, MPIIO, H5F and H5D",
+                     name);
 }
 
 /* Early messages say "writes_segment_3" for "write". */
@@ -96,7 +97,8 @@ static int check_numbers(const struct message *message, bool moves_data, struct 
         return -1;
     if (!moves_data)
         return 0;
-    if (!isnan(numbers[KEY_OFFSET]) && check_range(message, KEY_OFFSET, -1, most_bytes, problem) != 0)
+    if (!isnan(numbers[KEY_OFFSET]) &&
+        check_range(message, KEY_OFFSET, -1, most_bytes, problem) != 0)
         return -1;
     return check_range(message, KEY_LENGTH, -1, most_bytes, problem);
 }
@@ -107,7 +109,8 @@ static int64_t ns_of(double seconds)
 }
 
 /* A spreadsheet cuts the timestamp to whole seconds; `start` then has the detail. */
-static void set_times(struct trace_job *job, const struct message *message, struct trace_event *event)
+static void set_times(struct trace_job *job, const struct message *message,
+                      struct trace_event *event)
 {
     double end = message->numbers[KEY_TIMESTAMP], start = message->numbers[KEY_START];
     double duration = message->numbers[KEY_DURATION];
@@ -177,10 +180,13 @@ int import_message(struct import *import, const struct message *message, struct 
         event.offset = -1;
     }
     if (event.module == MODULE_DATASET && moves_data) {
-        VEC_PUSH(&import->shapes, (struct trace_shape){
-            (int32_t)fmin(INT32_MAX, (double)counter_of(message, KEY_NDIMS)), counter_of(message, KEY_POINTS),
-            {counter_of(message, KEY_POINT_SELECTIONS), counter_of(message, KEY_REGULAR_SLABS),
-             counter_of(message, KEY_IRREGULAR_SLABS)}});
+        VEC_PUSH(
+            &import->shapes,
+            (struct trace_shape){(int32_t)fmin(INT32_MAX, (double)counter_of(message, KEY_NDIMS)),
+                                 counter_of(message, KEY_POINTS),
+                                 {counter_of(message, KEY_POINT_SELECTIONS),
+                                  counter_of(message, KEY_REGULAR_SLABS),
+                                  counter_of(message, KEY_IRREGULAR_SLABS)}});
         event.shape = (uint32_t)import->shapes.count;
     }
     import_add(import, event);

@@ -128,7 +128,8 @@ static void read_comment(struct dxt_reader *reader, char *text, size_t number)
     else if ((value = after(text, "run time:")) && head->started && ns_of(value) > 0)
         head->ended = head->started + ns_of(value);
     else if (strstr(text, "incomplete data"))
-        *(reader->job == INDEX_NONE ? &head->is_cut : &reader->import->jobs.items[reader->job].is_cut) = true;
+        *(reader->job == INDEX_NONE ? &head->is_cut
+                                    : &reader->import->jobs.items[reader->job].is_cut) = true;
 }
 
 /* Each log is a step of its own, since one job may leave several. */

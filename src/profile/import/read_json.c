@@ -70,7 +70,8 @@ static void read_object(const struct json_reader *reader, const json_t *object)
     size_t count = json_array_size(segments);
     struct error problem;
     for (size_t i = 0; i < count || i == 0; i++)
-        if (read_segment(reader, object, count ? json_array_get(segments, i) : segments, &problem) != 0)
+        if (read_segment(reader, object, count ? json_array_get(segments, i) : segments,
+                         &problem) != 0)
             reject(reader, reader->pending_line, problem.text);
 }
 
@@ -122,7 +123,8 @@ static void read_pending(struct json_reader *reader)
 {
     struct buffer *pending = &reader->pending;
     size_t at = 0;
-    for (bool mended = false; (at += strspn(buffer_text(pending) + at, " \t\n,[]")) < pending->length;) {
+    for (bool mended = false;
+         (at += strspn(buffer_text(pending) + at, " \t\n,[]")) < pending->length;) {
         json_error_t error;
         json_t *object = parse_first(pending->data + at, pending->length - at, &error);
         bool is_cut = !object && json_error_code(&error) == json_error_premature_end_of_input &&

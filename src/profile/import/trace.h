@@ -23,10 +23,10 @@ struct trace_job {
     int64_t started, ended; /* 0: as the events say */
     bool lacks_date;        /* times count from an arbitrary start */
     bool is_cut;            /* Darshan ran out of room for it */
-    bool has_fine_times; /* some timestamp has a fraction */
-    double mean_start; /* the program's, in seconds, as `starts` events put it */
+    bool has_fine_times;    /* some timestamp has a fraction */
+    double mean_start;      /* the program's, in seconds, as `starts` events put it */
     size_t starts;
-    size_t unnamed, guessed;       /* events without a file, and with several to choose from */
+    size_t unnamed, guessed; /* events without a file, and with several to choose from */
 };
 
 struct trace_file {

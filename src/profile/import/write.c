@@ -145,7 +145,8 @@ static uint32_t file_id(struct stream_writer *stream, uint32_t at)
     id_map_set(&stream->files, at, id = ++stream->file_count);
     const struct trace_file *file = &stream->folder->import->files.items[at];
     frame_writer_add(stream->frames, &io_file_table,
-                     &(struct io_file_row){id, file->module == MODULE_DATASET ? IO_HDF5 : file->module,
+                     &(struct io_file_row){id,
+                                           file->module == MODULE_DATASET ? IO_HDF5 : file->module,
                                            kind_of(file), file->path, file->mount, file->fs_type,
                                            file->dataset, "", file->ndims, file->points, -1});
     return id;
@@ -168,7 +169,8 @@ static void add_event(struct stream_writer *stream, const struct trace_event *ev
     uint32_t at = index_add(&stream->total_index, (uint64_t)row.process << 32 | row.file,
                             (uint64_t)row.op << 32 | row.flags, NULL);
     if (at >= stream->totals.count)
-        VEC_PUSH(&stream->totals, (struct io_total_row){row.process, row.file, 0, row.op, row.flags});
+        VEC_PUSH(&stream->totals,
+                 (struct io_total_row){row.process, row.file, 0, row.op, row.flags});
     stream->totals.items[at].count++;
     stream->totals.items[at].bytes += row.length;
     stream->totals.items[at].ns += row.ns;
@@ -188,8 +190,8 @@ static int end_frame(struct stream_writer *stream, int64_t time, struct error *e
     return 0;
 }
 
-static int write_events(struct stream_writer *stream, const struct trace_event *events, size_t count,
-                        struct error *err)
+static int write_events(struct stream_writer *stream, const struct trace_event *events,
+                        size_t count, struct error *err)
 {
     const struct trace_job *job = stream->job;
     int64_t interval = interval_of(job), time = job->started + interval;
@@ -222,16 +224,16 @@ static FILE *open_host_file(struct folder_writer *folder, const char *host, stru
 }
 
 /* Without events, it holds the job's ranks that have none. */
-static int write_stream(struct folder_writer *folder, uint32_t job, const struct trace_event *events,
-                        size_t count, struct error *err)
+static int write_stream(struct folder_writer *folder, uint32_t job,
+                        const struct trace_event *events, size_t count, struct error *err)
 {
     const char *host = count && events->host[0] ? events->host : "unknown";
     struct stream_writer stream = {folder, &folder->import->jobs.items[job], job, host,
                                    open_host_file(folder, host, err)};
     if (!stream.file)
         return -1;
-    stream.frames = frame_writer_create(
-        hash_combine(hash_combine(hash_text(host), job * 2U + !count), (uint64_t)stream.job->started));
+    stream.frames = frame_writer_create(hash_combine(
+        hash_combine(hash_text(host), job * 2U + !count), (uint64_t)stream.job->started));
     describe_job(&stream);
     for (size_t i = 0; i < count; i++)
         add_process(&stream, events[i].rank);

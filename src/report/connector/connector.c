@@ -228,9 +228,16 @@ static void read_event(const struct origin *origin, const void *any)
 {
     const struct io_event_row *row = any;
     bool placed = row->offset >= 0 && row->length;
-    struct io_fold_row one = {
-        row->process, row->file, row->region, row->op, row->flags, 1, row->length, row->ns,
-        .max_byte = placed ? (int64_t)((uint64_t)row->offset + row->length - 1) : -1};
+    struct io_fold_row one = {row->process,
+                              row->file,
+                              row->region,
+                              row->op,
+                              row->flags,
+                              1,
+                              row->length,
+                              row->ns,
+                              .max_byte =
+                                  placed ? (int64_t)((uint64_t)row->offset + row->length - 1) : -1};
     struct subject subject;
     if (!find_subject(origin, &one, &subject))
         return;
@@ -255,8 +262,8 @@ static void read_table(const struct origin *origin, const struct table *table)
         const struct table_kind *kind;
         void (*read)(const struct origin *origin, const void *row);
     } readers[] = {
-        {&io_event_table, read_event}, {&io_fold_table, read_fold}, {&io_file_table, read_file},
-        {&process_table, read_process}, {&node_table, read_node},   {&fact_table, read_fact},
+        {&io_event_table, read_event},  {&io_fold_table, read_fold}, {&io_file_table, read_file},
+        {&process_table, read_process}, {&node_table, read_node},    {&fact_table, read_fact},
     };
     struct table_cursor cursor;
     for (size_t i = 0; i < COUNT_OF(readers); i++)
@@ -267,7 +274,8 @@ static void read_table(const struct origin *origin, const struct table *table)
 
 void connector_add_frame(struct connector *connector, const struct frame *frame)
 {
-    struct origin origin = {connector, stream_at(connector, frame->header.stream, frame->header.time)};
+    struct origin origin = {connector,
+                            stream_at(connector, frame->header.stream, frame->header.time)};
     if (frame->header.sequence < origin.stream->next_sequence)
         return;
     origin.stream->next_sequence = frame->header.sequence + 1;

@@ -4,7 +4,7 @@
 static const struct connector_style style = {connector_csv_header, connector_format_csv};
 
 static int write_csv(const struct export_request *request, struct analysis_context *context,
-                      struct error *err)
+                     struct error *err)
 {
     return connector_write(request, &style, context->profile, err);
 }

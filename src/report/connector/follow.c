@@ -17,8 +17,8 @@
 enum {
     SILENT_INTERVALS = 3, /* and the seconds below: then a writer is taken for dead */
     SILENT_SECONDS = 10,
-    START_SECONDS = 10,  /* for a first frame */
-    LINGER_POLLS = 5,    /* after the last end, for one more node's first frame */
+    START_SECONDS = 10, /* for a first frame */
+    LINGER_POLLS = 5,   /* after the last end, for one more node's first frame */
 };
 
 struct writer {

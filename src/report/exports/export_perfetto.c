@@ -59,7 +59,8 @@ static void put_microseconds(struct trace *trace, const char *key, int64_t ns)
 }
 
 /* Perfetto drops slices that overlap on a track, so such a one goes to the next lane. */
-static int track_for(struct trace *trace, const struct io_event *event, int pid, enum io_layer layer)
+static int track_for(struct trace *trace, const struct io_event *event, int pid,
+                     enum io_layer layer)
 {
     uint32_t at = 0;
     for (uint32_t lane = 0; lane < MOST_LANES; lane++) {
@@ -144,7 +145,11 @@ static int write_trace(const struct export_request *request, struct analysis_con
 {
     const struct profile *profile = context->profile;
     const struct io_profile *io = profile_io(profile);
-    struct trace trace = {request->out, profile, io, "\n", xcalloc(io->files.count, sizeof(char *)),
+    struct trace trace = {request->out,
+                          profile,
+                          io,
+                          "\n",
+                          xcalloc(io->files.count, sizeof(char *)),
                           .first_track = profile->rank_count + (int)profile->nodes.count + 1};
     fputs("{\"traceEvents\":[", trace.out);
     for (uint32_t node = 0; node < profile->nodes.count; node++) {

@@ -13,7 +13,8 @@ static void put_if(json_t *object, const char *key, bool measured, uint64_t coun
     json_object_set_new(object, key, measured ? json_out_count(count) : json_null());
 }
 
-static void put_counts(json_t *object, const struct io_totals *totals, enum io_layer layer, const struct io_counts *counts)
+static void put_counts(json_t *object, const struct io_totals *totals, enum io_layer layer,
+                       const struct io_counts *counts)
 {
     static const char *const count_keys[IO_OPS] = {"opens",   "closes", "reads", "writes",
                                                    "flushes", "seeks",  "stats", "changes"};
@@ -26,13 +27,18 @@ static void put_counts(json_t *object, const struct io_totals *totals, enum io_l
     json_put_number(object, "seconds", io_seconds(counts));
     json_put_number(object, "read_seconds", seconds_of(counts->ops[IO_READ].ns));
     json_put_number(object, "write_seconds", seconds_of(counts->ops[IO_WRITE].ns));
-    json_put_number(object, "flush_seconds", io_is_measured(totals, layer, IO_FLUSH) ? seconds_of(counts->ops[IO_FLUSH].ns) : NAN);
-    json_put_number(object, "metadata_seconds", io_is_measured(totals, layer, IO_OPEN) ? seconds_of(io_metadata(counts->ops).ns) : NAN);
+    json_put_number(object, "flush_seconds",
+                    io_is_measured(totals, layer, IO_FLUSH) ? seconds_of(counts->ops[IO_FLUSH].ns)
+                                                            : NAN);
+    json_put_number(object, "metadata_seconds",
+                    io_is_measured(totals, layer, IO_OPEN) ? seconds_of(io_metadata(counts->ops).ns)
+                                                           : NAN);
     if (io_layer_is_lowest(layer))
         return;
     put_if(object, "collective", totals->knows_collectives, counts->collective.count);
     put_if(object, "collective_bytes", totals->knows_collectives, counts->collective.bytes);
-    put_if(object, "independent", totals->knows_collectives, io_data(counts->ops).count - counts->collective.count);
+    put_if(object, "independent", totals->knows_collectives,
+           io_data(counts->ops).count - counts->collective.count);
 }
 
 static void put_streams(json_t *object, unsigned kinds)
@@ -45,7 +51,8 @@ static void put_streams(json_t *object, unsigned kinds)
             json_array_append_new(streams, json_string(names[kind]));
 }
 
-static void push_file(json_t *rows, const struct io_totals *totals, const struct io_file *file, const struct io_access *access)
+static void push_file(json_t *rows, const struct io_totals *totals, const struct io_file *file,
+                      const struct io_access *access)
 {
     json_t *row = json_push_object(rows);
     json_put_text(row, "path", file->path);
@@ -180,9 +187,10 @@ void io_put_json(struct report *report, json_t *document)
 void io_write_csv(struct report *report, struct csv_out *csv)
 {
     const struct io_totals *totals = analysis_get(report->analysis, &io_totals_analysis);
-    render_csv(csv,
-               "path layer mount fs_type ranks bytes_read bytes_written opens closes reads writes "
-               "flushes seeks stats changes failed seconds read_seconds write_seconds "
-               "flush_seconds metadata_seconds pattern sequential strided random small reread_bytes",
-               file_rows(report, totals->files.count));
+    render_csv(
+        csv,
+        "path layer mount fs_type ranks bytes_read bytes_written opens closes reads writes "
+        "flushes seeks stats changes failed seconds read_seconds write_seconds "
+        "flush_seconds metadata_seconds pattern sequential strided random small reread_bytes",
+        file_rows(report, totals->files.count));
 }

@@ -138,7 +138,8 @@ void io_print_time(struct report *report, FILE *out)
     render_heading(out, "I/O over time", "bandwidth from start to end, and the phases");
     VEC_FOR (group, &timeline->totals->layers)
         print_bandwidth(timeline, group->layer, out);
-    struct text_table *table = text_table_create("From|Length|Read|Written|Rate|Ranks|?Imb.|?Imb.%");
+    struct text_table *table =
+        text_table_create("From|Length|Read|Written|Rate|Ranks|?Imb.|?Imb.%");
     size_t shown = report_limit(report, "io.phases", timeline->phases.count, MOST_PHASES_IN_TEXT);
     for (size_t i = 0; i < shown; i++) {
         const struct io_phase *phase = &timeline->phases.items[i];

@@ -35,13 +35,16 @@ static void gaps(struct report *report)
         report_gap(report, "io events", "%s", events->problem.text);
 }
 
-static void add_counts(struct text_table *table, const struct io_totals *totals, enum io_layer layer, const struct io_counts *counts)
+static void add_counts(struct text_table *table, const struct io_totals *totals,
+                       enum io_layer layer, const struct io_counts *counts)
 {
     text_table_text(table, io_layer_title(layer));
     text_table_text(table, units_bytes((double)counts->ops[IO_READ].bytes).text);
     text_table_text(table, units_bytes((double)counts->ops[IO_WRITE].bytes).text);
     text_table_text(table, units_count((double)io_data(counts->ops).count).text);
-    text_table_text(table, io_is_measured(totals, layer, IO_OPEN) ? units_count((double)io_metadata(counts->ops).count).text : "");
+    text_table_text(table, io_is_measured(totals, layer, IO_OPEN)
+                               ? units_count((double)io_metadata(counts->ops).count).text
+                               : "");
     text_table_text(table, units_seconds(io_seconds(counts)).text);
 }
 
@@ -54,7 +57,9 @@ static void print_layers(const struct io_totals *totals, FILE *out)
         struct io_sum data = io_data(counts->ops);
         add_counts(table, totals, group->layer, counts);
         text_table_text(table, units_bytes((double)data.bytes / (double)data.count).text);
-        text_table_text(table, io_is_measured(totals, group->layer, IO_FLUSH) ? units_count((double)counts->ops[IO_FLUSH].count).text : "");
+        text_table_text(table, io_is_measured(totals, group->layer, IO_FLUSH)
+                                   ? units_count((double)counts->ops[IO_FLUSH].count).text
+                                   : "");
         if (!io_layer_is_lowest(group->layer) && totals->knows_collectives)
             text_table_text(
                 table, units_percent((double)counts->collective.count / (double)data.count).text);
