@@ -17,6 +17,7 @@ enum {
     LARGE_TRIALS = 6,
     ANCHOR_CELLS = 4,
     SEED_CHOICES = 6,
+ CROWDED = 12, /* links a rank */
 };
 
 struct growth {
@@ -67,6 +68,26 @@ static void place(struct growth *growth, int32_t cell, int32_t rank)
     VEC_PUSH(&growth->filled, cell);
 }
 
+static bool are_linked(const struct links *links, int32_t a, int32_t b)
+{
+    if (a != HOLE)
+        LINKS_FOR (link, links, a)
+            if (link->peer == b)
+                return true;
+    return false;
+}
+
+/* Two links fit the opposite corner of their square as well as they fit `cell`. */
+static bool fits_opposite_hole(const struct growth *growth, int32_t cell, int32_t rank)
+{
+    int32_t beside[2 * BOX_MAX_AXES], corner = -cell;
+    int count = cells_beside(&growth->box, cell, beside);
+    for (int i = 0; i < count; i++)
+        if (are_linked(growth->links, growth->box.at.items[beside[i]], rank))
+            corner += beside[i];
+    return corner != cell && growth->box.at.items[corner] == HOLE;
+}
+
 /* The free rank that is linked to the most ranks around `cell`, and to at least `least`. */
 static int32_t best_fit(struct growth *growth, int32_t cell, int least)
 {
@@ -94,7 +115,10 @@ static int32_t best_fit(struct growth *growth, int32_t cell, int least)
             LINKS_FOR(link, growth->links, at[beside[i]])
     growth->votes[link->peer] = 0;
     growth->work += 2 * count;
-    return tied && !growth->guess && least > 1 ? HOLE : best;
+    if (best == HOLE || least < 2)
+        return best;
+    bool unsure = (tied && !growth->guess) || (most == 2 && fits_opposite_hole(growth, cell, best));
+    return unsure ? HOLE : best;
 }
 
 static void place_and_spread(struct growth *growth, int32_t cell, int32_t rank)
@@ -126,7 +150,7 @@ static bool keep_layer(struct growth *growth, size_t needed)
     return kept;
 }
 
-/* The one free rank that is linked to the rank in `cell`, if that can only lie ahead of it. */
+/* The one free rank that is linked to the rank in `cell`, if that can only lie in the hole beside it. */
 static int32_t sole_way_on(const struct growth *growth, int32_t cell, bool at_sides_too)
 {
     const struct box *box = &growth->box;
@@ -158,6 +182,22 @@ static bool fill_from_sole_ways(struct growth *growth, int32_t layer, int32_t si
     }
     growth->work += size;
     return keep_layer(growth, (size_t)(lenient ? (size + 1) / 2 : size / 2 + 1));
+}
+
+/* A hole at a side spreads along it, since the cells after it have only one placed neighbour. */
+static void mend_holes(struct growth *growth, bool lenient)
+{
+    const struct box *box = &growth->box;
+    for (int32_t cell = 0; cell < (int32_t)box->at.count; cell++) {
+        int32_t beside[2 * BOX_MAX_AXES];
+        int count = box->at.items[cell] == HOLE ? cells_beside(box, cell, beside) : 0;
+        for (int i = 0; i < count && box->at.items[cell] == HOLE; i++) {
+            int32_t rank = sole_way_on(growth, beside[i], lenient);
+            if (rank != HOLE)
+                place_and_spread(growth, cell, rank);
+        }
+    }
+    keep_layer(growth, 0);
 }
 
 static int common_peers(const struct links *links, int32_t a, int32_t b)
@@ -271,8 +311,8 @@ static bool grow_round(struct growth *growth, bool lenient)
             while (layers-- > 0 && add_layer(growth, lenient))
                 if (lenient)
                     return true;
-            reverse_first_axis(box);
-        }
+            mend_holes(growth, false);
+reverse_first_axis(box); }
         bring_last_axis_first(box);
         growth->work += (double)box->at.count / 4;
     }
@@ -284,7 +324,8 @@ static bool fill_holes(struct growth *growth)
 {
     struct box *box = &growth->box;
     int32_t cells = (int32_t)box->at.count, spare = 0;
-    for (int32_t cell = 0; cell < cells; cell++) {
+ mend_holes(growth, true);
+ for (int32_t cell = 0; cell < cells; cell++) {
         int32_t rank = box->at.items[cell] == HOLE ? best_fit(growth, cell, 1) : HOLE;
         if (rank != HOLE)
             place_and_spread(growth, cell, rank);
@@ -315,8 +356,7 @@ static size_t count_faces(const struct growth *growth)
             if (last && length == 2)
                 continue;
             int32_t next = box->at.items[last ? cell - (length - 1) * stride : cell + stride];
-            LINKS_FOR(link, growth->links, box->at.items[cell])
-            faces += link->peer == next ? 2 : 0;
+            faces += are_linked(growth->links, box->at.items[cell], next) ? 2 : 0;
         }
     }
     return faces;
@@ -372,14 +412,20 @@ struct pattern_grid *embed_grid(const struct links *links, const bool *component
     for (int32_t cell = 0; cell < members->cells; cell++)
         all += (size_t)links_degree(links, members->rank_at[cell]);
 
+    /* Faces are two fifths of the links at least, and no rank has more than the axes allow. */
     size_t best = all * 2 / 5;
-    int trials = members->cells < MIN_CELLS      ? 0
+ bool promising = false;
+    int trials = members->cells < MIN_CELLS || best >= (size_t)members->cells * 2 * GRID_MAX_AXES ? 0
                  : members->cells <= SMALL_CELLS ? SMALL_TRIALS
                                                  : LARGE_TRIALS;
     for (int trial = 0; trial < trials && 100 * best < 99 * all && !budget_spent(budget); trial++) {
         growth.work = 0;
         size_t faces = grow_box(&growth, members, trial, 1e4 + 50 * (double)all);
         budget->work -= growth.work / 2;
+        /* A grid shows within a few trials, if only in part; crowded links get fewer. */
+        promising |= 4 * growth.box.at.count > (size_t)members->cells;
+        if (!promising && trial >= (all > CROWDED * (size_t)members->cells ? 1 : 3))
+            break;
         struct pattern_grid *better = faces > best ? box_orient(&growth.box, left) : NULL;
         if (better) {
             grid_release(grid);

@@ -55,6 +55,14 @@ enum scaling {
     SCALINGS,
 };
 
+/* A stencil may show directions that are another term's, so it is also tried without them. */
+enum selection {
+    SELECT_ALL,
+    SELECT_FACES,
+    SELECT_SWEEP, /* the heavier face of each axis */
+    SELECTIONS,
+};
+
 /* The log of the odds against a share `seen` of `count` pairs, when each has the given chance. */
 static double surprise(double count, double seen, double chance)
 {
@@ -107,7 +115,11 @@ static void measure_values(const struct hunt *hunt, const pair_list *pairs, stru
     tally->evidence = evidence_of(hunt, values, count, tally);
 
     /* Where many pairs agree to the byte, the rest differ for a reason. */
-    if (share_within(values, count, tally->median, tally->median) > 0.25 && present > 3)
+    size_t repeats = 0;
+    for (size_t i = lowest + 1; i < count; i++)
+        repeats += values[i] == values[i - 1];
+    double agreeing = share_within(values, count, tally->median, tally->median);
+    if (present > 3 && 2 * repeats >= present && agreeing > 0.1)
         return;
     for (size_t i = lowest; i < count; i++)
         values[i] = fabs(values[i] - tally->median);
@@ -233,10 +245,18 @@ static double term_cost(const struct fit *fit, const struct pattern_term *term)
            pattern_type_of(term->kind)->cost(term);
 }
 
-static bool is_chosen(const struct fit *fit, size_t direction, bool faces_only)
+static bool is_chosen(const struct fit *fit, size_t direction, enum selection selection)
 {
-    return fit->tallies[direction].kept &&
-           (!faces_only || stencil_face_axis(&fit->term->directions.items[direction]) >= 0);
+    const struct pattern_direction *directions = fit->term->directions.items;
+    const struct tally *tallies = fit->tallies;
+    if (!tallies[direction].kept || selection == SELECT_ALL)
+        return tallies[direction].kept;
+    int axis = stencil_face_axis(&directions[direction]);
+    for (size_t i = 0; selection == SELECT_SWEEP && i < fit->term->directions.count; i++)
+        if (tallies[i].kept && stencil_face_axis(&directions[i]) == axis &&
+            tallies[i].floor > tallies[direction].floor)
+            return false;
+    return axis >= 0;
 }
 
 static void add_tally(struct tally *sum, const struct tally *tally)
@@ -250,13 +270,13 @@ static void add_tally(struct tally *sum, const struct tally *tally)
     sum->error += tally->error;
 }
 
-static struct candidate scale_term(const struct fit *fit, enum scaling scaling, bool faces_only,
+static struct candidate scale_term(const struct fit *fit, enum scaling scaling, enum selection selection,
                                    struct tally *sum)
 {
     size_t count = fit->term->directions.count;
     double common = INFINITY;
     for (size_t i = 0; i < count; i++)
-        if (is_chosen(fit, i, faces_only))
+        if (is_chosen(fit, i, selection))
             common = fmin(common, fit->tallies[i].floor);
 
     struct candidate candidate = {.term = term_copy(fit->term),
@@ -266,7 +286,7 @@ static struct candidate scale_term(const struct fit *fit, enum scaling scaling, 
     candidate.term.directions.count = 0;
     for (size_t i = 0; i < count; i++) {
         const struct tally *tally = &fit->tallies[i];
-        if (!is_chosen(fit, i, faces_only))
+        if (!is_chosen(fit, i, selection))
             continue;
         /* A floor within the scatter is only the low end of the noise. */
         bool noise = !tally->exact_floor && tally->median - tally->floor <= tally->scatter / 2;
@@ -293,11 +313,11 @@ static bool is_new(struct fit *fit, uint64_t key)
     return true;
 }
 
-static void offer_scaled(struct fit *fit, enum scaling scaling, bool faces_only)
+static void offer_scaled(struct fit *fit, enum scaling scaling, enum selection selection)
 {
     struct hunt *hunt = fit->hunt;
     struct tally sum = {0};
-    struct candidate candidate = scale_term(fit, scaling, faces_only, &sum);
+    struct candidate candidate = scale_term(fit, scaling, selection, &sum);
     struct pattern_term *term = &candidate.term;
     const struct pattern_type *type = pattern_type_of(term->kind);
     if (!term->directions.count || !is_new(fit, candidate.key) ||
@@ -308,7 +328,7 @@ static void offer_scaled(struct fit *fit, enum scaling scaling, bool faces_only)
 
     candidate.score = hunt->score + term_cost(fit, term);
     for (size_t i = 0, at = 0; i < fit->term->directions.count; i++) {
-        if (!is_chosen(fit, i, faces_only))
+        if (!is_chosen(fit, i, selection))
             continue;
         candidate.score += direction_change(
             hunt->left, &fit->cover[i], term->directions.items[at].scale, candidate.scatter[at]);
@@ -365,9 +385,9 @@ static void fit_term(struct hunt *hunt, const struct pattern_term *term)
         fit.tallies[i] = measure(hunt, &fit.cover[i], untested);
         hunt->budget->work -= 2 * (double)fit.cover[i].count;
     }
-    for (int faces_only = 0; faces_only <= (term->kind == PATTERN_STENCIL); faces_only++)
+    for (int selection = 0; selection < (term->kind == PATTERN_STENCIL ? SELECTIONS : 1); selection++)
         for (int scaling = 0; scaling < SCALINGS; scaling++)
-            offer_scaled(&fit, scaling, faces_only);
+            offer_scaled(&fit, scaling, selection);
     cover_destroy(fit.cover, count);
     free(fit.tallies);
     free(fit.offered.items);

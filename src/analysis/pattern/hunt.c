@@ -14,6 +14,7 @@ enum {
     MAX_LEVELS = 4,
     MIN_MEMBERS = 3,
     COMPONENTS_TRIED = 2,
+ RENUMBERED_STATES = 2, /* of a level, the best few that are worth the search for a layout */
 };
 
 static const double LEVEL_GAP = 1.3;
@@ -162,7 +163,7 @@ static bool try_layout(struct hunt *hunt, const struct links *links, const bool 
 /* Diagonals and long strides hide a grid's faces. They are lighter, or share fewer neighbours. */
 static void try_layouts(struct hunt *hunt, const struct links *links, const bool *component)
 {
-    if (!needs_more(hunt) || !links_are_sparse(links))
+    if (hunt->parent >= RENUMBERED_STATES || !needs_more(hunt) || !links_are_sparse(links))
         return;
     struct links heavy = links_without_lighter(links, hunt->budget);
     bool found = try_layout(hunt, &heavy, component);
@@ -195,6 +196,11 @@ static void try_levels(struct hunt *hunt)
 {
     double levels[MAX_LEVELS];
     int count = find_levels(hunt, levels);
+    /* Stray pairs mislead the most at level 0, so the clearest gap goes before it. */
+    if (count > 1) {
+        levels[0] = levels[1];
+        levels[1] = 0;
+    }
     for (int level = 0; level < count; level++) {
         size_t previous = 0;
         for (int mutual = 0; mutual <= 1 && needs_more(hunt); mutual++) {

@@ -209,7 +209,7 @@ static bool account(struct pattern *pattern, const struct comm_graph *graph)
     return kept == count;
 }
 
-struct pattern *pattern_find(const struct comm_graph *graph, const struct pattern_options *options)
+static struct pattern *explain(const struct comm_graph *graph, const struct pattern_options *options)
 {
     struct pattern *pattern = xcalloc(1, sizeof *pattern);
     pattern->ranks = graph->ranks;
@@ -219,6 +219,20 @@ struct pattern *pattern_find(const struct comm_graph *graph, const struct patter
     pattern_add_recorded(pattern, graph);
     sort_terms(pattern);
     pattern->explained = explained_share(pattern->residual.bytes, pattern->bytes);
+    return pattern;
+}
+
+struct pattern *pattern_find(const struct comm_graph *graph, const struct pattern_options *options)
+{
+    if (!transpose_lacks_last_rank(graph))
+        return explain(graph, options);
+    struct comm_graph whole = *graph;
+    whole.ranks++;
+    whole.first = xcalloc((size_t)whole.ranks + 1, sizeof *whole.first);
+    memcpy(whole.first, graph->first, (size_t)whole.ranks * sizeof *whole.first);
+    whole.first[whole.ranks] = (uint32_t)graph->pairs;
+    struct pattern *pattern = explain(&whole, options);
+    free(whole.first);
     return pattern;
 }
 

@@ -36,6 +36,7 @@ struct search {
     size_t width;
     uint32_t best_node;
     double best_score;
+ bool exact; /* the best leaves nothing, so longer sums need not be tried */
 };
 
 static uint32_t add_node(struct search *search, uint32_t parent, const struct pattern_term *term,
@@ -76,6 +77,7 @@ static struct state follow(struct search *search, const struct state *parent,
     if (state.score < search->best_score - 1e-6) {
         search->best_score = state.score;
         search->best_node = state.node;
+ search->exact = error == 0 && is_exact(state.absent_bytes, state.left.total);
     }
     return state;
 }
@@ -141,7 +143,7 @@ void pattern_search(const struct comm_graph *graph, const struct pattern_options
 
     beam states = {0};
     VEC_PUSH(&states, start);
-    for (int depth = 0; depth < MAX_TERMS && states.count; depth++) {
+    for (int depth = 0; depth < MAX_TERMS && states.count && !search.exact; depth++) {
         beam next = next_level(&search, &states, depth);
         clear_beam(&states);
         states = next;

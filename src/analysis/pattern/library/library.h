@@ -60,6 +60,9 @@ void stencil_recognise(struct hunt *hunt, struct pattern_grid *members);
  * gets the coordinates where the sweep starts. */
 bool sweep_corner(const struct pattern_term *term, int32_t corner[GRID_MAX_AXES]);
 
+/* A transpose's last rank has no partner, so a list of its pairs seems to have one rank fewer. */
+bool transpose_lacks_last_rank(const struct comm_graph *graph);
+
 /* Terms whose members show in the traffic itself. */
 void rooted_offer_subsets(struct hunt *hunt);
 void many_to_many_offer_groups(struct hunt *hunt, const struct components *components);

@@ -63,7 +63,7 @@ double stencil_cost(const struct pattern_term *term)
 {
     double cost = 0.5 * term->grid->axes;
     VEC_FOR (direction, &term->directions)
-        cost += stencil_face_axis(direction) >= 0 ? 0 : reach(direction) > 2 ? 3 : 0.25;
+        cost += stencil_face_axis(direction) >= 0 ? 0 : reach(direction) > 2 ? 1.5 : 0.25;
     return cost;
 }
 

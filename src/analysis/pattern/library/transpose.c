@@ -47,6 +47,21 @@ static void recognise(struct hunt *hunt, struct pattern_grid *members)
     }
 }
 
+bool transpose_lacks_last_rank(const struct comm_graph *graph)
+{
+    if (graph->ranks < 8 || graph->collectives.count || graph->first[2] != 1)
+        return false;
+    int32_t rows = graph->peer[0], cells = graph->ranks + 1;
+    if (rows < 2 || cells % rows)
+        return false;
+    struct matrix matrix = {rows, cells / rows, 1};
+    for (int32_t rank = 0; rank < graph->ranks; rank++)
+        for (uint32_t pair = graph->first[rank]; pair < graph->first[rank + 1]; pair++)
+            if (graph->peer[pair] != transposed(rank, &matrix))
+                return false;
+    return true;
+}
+
 static double cost(const struct pattern_term *term)
 {
     return term->grid->dims[0] == term->grid->dims[1] ? 0.5 : 1;
