@@ -32,7 +32,8 @@ void cover_destroy(pair_list *cover, size_t directions)
     free(cover);
 }
 
-static void subtract_from_pair(struct remainder *remainder, uint32_t pair, double scale, double scatter, uint8_t marks)
+static void subtract_from_pair(struct remainder *remainder, uint32_t pair, double scale,
+                               double scatter, uint8_t marks)
 {
     double before = remainder_at(remainder, pair), after = remainder->bytes[pair] - scale;
     if (is_exact(after, remainder->graph->bytes[pair]))
@@ -48,7 +49,7 @@ void cover_subtract(struct remainder *remainder, const struct pattern_term *term
                     const double *scatter)
 {
     pair_list *cover = cover_create(remainder->graph, term, 0);
-uint8_t marks = PAIR_COVERED | (term->kind == PATTERN_MANY_TO_MANY ? 0 : PAIR_SHAPED);
+    uint8_t marks = PAIR_COVERED | (term->kind == PATTERN_MANY_TO_MANY ? 0 : PAIR_SHAPED);
     for (size_t i = 0; i < term->directions.count; i++)
         VEC_FOR (pair, &cover[i])
             if (*pair != INDEX_NONE)

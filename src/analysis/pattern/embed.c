@@ -17,7 +17,7 @@ enum {
     LARGE_TRIALS = 6,
     ANCHOR_CELLS = 4,
     SEED_CHOICES = 6,
- CROWDED = 12, /* links a rank */
+    CROWDED = 12, /* links a rank */
 };
 
 struct growth {
@@ -98,8 +98,7 @@ static int32_t best_fit(struct growth *growth, int32_t cell, int least)
     for (int i = 0; i < count; i++) {
         if (at[beside[i]] == HOLE)
             continue;
-        LINKS_FOR(link, growth->links, at[beside[i]])
-        {
+        LINKS_FOR (link, growth->links, at[beside[i]]) {
             if (growth->placed[link->peer])
                 continue;
             int votes = ++growth->votes[link->peer];
@@ -112,8 +111,8 @@ static int32_t best_fit(struct growth *growth, int32_t cell, int least)
     }
     for (int i = 0; i < count; i++)
         if (at[beside[i]] != HOLE)
-            LINKS_FOR(link, growth->links, at[beside[i]])
-    growth->votes[link->peer] = 0;
+            LINKS_FOR (link, growth->links, at[beside[i]])
+                growth->votes[link->peer] = 0;
     growth->work += 2 * count;
     if (best == HOLE || least < 2)
         return best;
@@ -150,7 +149,8 @@ static bool keep_layer(struct growth *growth, size_t needed)
     return kept;
 }
 
-/* The one free rank that is linked to the rank in `cell`, if that can only lie in the hole beside it. */
+/* The one free rank that is linked to the rank in `cell`, if that can only lie in the hole beside
+ * it. */
 static int32_t sole_way_on(const struct growth *growth, int32_t cell, bool at_sides_too)
 {
     const struct box *box = &growth->box;
@@ -160,8 +160,7 @@ static int32_t sole_way_on(const struct growth *growth, int32_t cell, bool at_si
         holes += box->at.items[beside[i]] == HOLE;
     if (box->at.items[cell] == HOLE || holes > 1 || (count < 2 * box->axes && !at_sides_too))
         return HOLE;
-    LINKS_FOR(link, growth->links, box->at.items[cell])
-    {
+    LINKS_FOR (link, growth->links, box->at.items[cell]) {
         if (growth->placed[link->peer])
             continue;
         if (sole != HOLE)
@@ -204,9 +203,9 @@ static int common_peers(const struct links *links, int32_t a, int32_t b)
 {
     int common = 0;
     if (a != HOLE)
-        LINKS_FOR(left, links, a)
-    LINKS_FOR(right, links, b)
-    common += left->peer == right->peer;
+        LINKS_FOR (left, links, a)
+            LINKS_FOR (right, links, b)
+                common += left->peer == right->peer;
     return common;
 }
 
@@ -220,8 +219,7 @@ static bool fill_from_anchor(struct growth *growth, int32_t cell, int32_t size, 
     if (behind == HOLE || !links_degree(links, behind))
         return false;
     int fewest = INT32_MAX;
-    LINKS_FOR(link, links, behind)
-    {
+    LINKS_FOR (link, links, behind) {
         int common = growth->placed[link->peer] ? fewest : common_peers(links, before, link->peer);
         fewest = common < fewest ? common : fewest;
     }
@@ -312,7 +310,8 @@ static bool grow_round(struct growth *growth, bool lenient)
                 if (lenient)
                     return true;
             mend_holes(growth, false);
-reverse_first_axis(box); }
+            reverse_first_axis(box);
+        }
         bring_last_axis_first(box);
         growth->work += (double)box->at.count / 4;
     }
@@ -324,8 +323,8 @@ static bool fill_holes(struct growth *growth)
 {
     struct box *box = &growth->box;
     int32_t cells = (int32_t)box->at.count, spare = 0;
- mend_holes(growth, true);
- for (int32_t cell = 0; cell < cells; cell++) {
+    mend_holes(growth, true);
+    for (int32_t cell = 0; cell < cells; cell++) {
         int32_t rank = box->at.items[cell] == HOLE ? best_fit(growth, cell, 1) : HOLE;
         if (rank != HOLE)
             place_and_spread(growth, cell, rank);
@@ -414,8 +413,9 @@ struct pattern_grid *embed_grid(const struct links *links, const bool *component
 
     /* Faces are two fifths of the links at least, and no rank has more than the axes allow. */
     size_t best = all * 2 / 5;
- bool promising = false;
-    int trials = members->cells < MIN_CELLS || best >= (size_t)members->cells * 2 * GRID_MAX_AXES ? 0
+    bool promising = false;
+    int trials = members->cells < MIN_CELLS || best >= (size_t)members->cells * 2 * GRID_MAX_AXES
+                     ? 0
                  : members->cells <= SMALL_CELLS ? SMALL_TRIALS
                                                  : LARGE_TRIALS;
     for (int trial = 0; trial < trials && 100 * best < 99 * all && !budget_spent(budget); trial++) {

@@ -270,8 +270,8 @@ static void add_tally(struct tally *sum, const struct tally *tally)
     sum->error += tally->error;
 }
 
-static struct candidate scale_term(const struct fit *fit, enum scaling scaling, enum selection selection,
-                                   struct tally *sum)
+static struct candidate scale_term(const struct fit *fit, enum scaling scaling,
+                                   enum selection selection, struct tally *sum)
 {
     size_t count = fit->term->directions.count;
     double common = INFINITY;
@@ -385,7 +385,8 @@ static void fit_term(struct hunt *hunt, const struct pattern_term *term)
         fit.tallies[i] = measure(hunt, &fit.cover[i], untested);
         hunt->budget->work -= 2 * (double)fit.cover[i].count;
     }
-    for (int selection = 0; selection < (term->kind == PATTERN_STENCIL ? SELECTIONS : 1); selection++)
+    for (int selection = 0; selection < (term->kind == PATTERN_STENCIL ? SELECTIONS : 1);
+         selection++)
         for (int scaling = 0; scaling < SCALINGS; scaling++)
             offer_scaled(&fit, scaling, selection);
     cover_destroy(fit.cover, count);

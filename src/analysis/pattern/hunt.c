@@ -14,7 +14,7 @@ enum {
     MAX_LEVELS = 4,
     MIN_MEMBERS = 3,
     COMPONENTS_TRIED = 2,
- RENUMBERED_STATES = 2, /* of a level, the best few that are worth the search for a layout */
+    RENUMBERED_STATES = 2, /* of a level, the best few that are worth the search for a layout */
 };
 
 static const double LEVEL_GAP = 1.3;

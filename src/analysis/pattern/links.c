@@ -116,9 +116,9 @@ bool links_are_sparse(const struct links *links)
 static bool is_bypassed(const struct links *links, const float *merits, const float *around,
                         int32_t far_end, float bar)
 {
-    LINKS_FOR(onward, links, far_end)
-    if (merits[onward - links->items] > bar && around[onward->peer] > bar)
-        return true;
+    LINKS_FOR (onward, links, far_end)
+        if (merits[onward - links->items] > bar && around[onward->peer] > bar)
+            return true;
     return false;
 }
 
@@ -129,19 +129,17 @@ static struct links thin(const struct links *links, const float *merits, float m
     float *around = xcalloc((size_t)links->ranks, sizeof *around);
     for (int32_t rank = 0; rank < links->ranks; rank++) {
         float best = 0;
-        LINKS_FOR(link, links, rank)
-        {
+        LINKS_FOR (link, links, rank) {
             around[link->peer] = merits[link - links->items];
             best = fmaxf(best, around[link->peer]);
         }
-        LINKS_FOR(link, links, rank)
-        {
+        LINKS_FOR (link, links, rank) {
             float bar = margin * around[link->peer];
             if (best <= bar || !is_bypassed(links, merits, around, link->peer, bar))
                 kept.items[kept.count++] = *link;
         }
-        LINKS_FOR(link, links, rank)
-        around[link->peer] = 0;
+        LINKS_FOR (link, links, rank)
+            around[link->peer] = 0;
         kept.first[rank + 1] = (uint32_t)kept.count;
         budget->work -= links_degree(links, rank) * (1 + links_degree(links, rank) / 16.0);
     }
@@ -167,13 +165,12 @@ struct links links_without_farther(const struct links *links, struct budget *bud
     int32_t *beside = xcalloc((size_t)links->ranks, sizeof *beside); /* which rank, plus 1 */
     for (int32_t rank = 0; rank < links->ranks; rank++) {
         float size = (float)links_degree(links, rank) + 1;
-        LINKS_FOR(link, links, rank)
-        beside[link->peer] = rank + 1;
-        LINKS_FOR(link, links, rank)
-        {
+        LINKS_FOR (link, links, rank)
+            beside[link->peer] = rank + 1;
+        LINKS_FOR (link, links, rank) {
             int32_t common = 2;
-            LINKS_FOR(onward, links, link->peer)
-            common += beside[onward->peer] == rank + 1;
+            LINKS_FOR (onward, links, link->peer)
+                common += beside[onward->peer] == rank + 1;
             merits[link - links->items] =
                 (float)common / sqrtf(size * ((float)links_degree(links, link->peer) + 1));
         }
@@ -198,8 +195,7 @@ struct components links_components(const struct links *links)
         queue[0] = rank;
         components.of[rank] = id;
         for (int32_t at = 0; at < size; at++) {
-            LINKS_FOR(link, links, queue[at])
-            {
+            LINKS_FOR (link, links, queue[at]) {
                 if (components.of[link->peer] < 0) {
                     components.of[link->peer] = id;
                     queue[size++] = link->peer;

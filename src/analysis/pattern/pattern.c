@@ -209,7 +209,8 @@ static bool account(struct pattern *pattern, const struct comm_graph *graph)
     return kept == count;
 }
 
-static struct pattern *explain(const struct comm_graph *graph, const struct pattern_options *options)
+static struct pattern *explain(const struct comm_graph *graph,
+                               const struct pattern_options *options)
 {
     struct pattern *pattern = xcalloc(1, sizeof *pattern);
     pattern->ranks = graph->ranks;

@@ -101,7 +101,7 @@ struct pattern_node {
 };
 
 struct pattern {
- int32_t ranks; /* the graph's; one more for a transpose whose last rank is in no pair */
+    int32_t ranks;     /* the graph's; one more for a transpose whose last rank is in no pair */
     double bytes;      /* observed between different ranks, collectives' logical pairs included */
     double pair_bytes; /* the same without collectives */
     double explained, pairs_explained; /* of each of those, from 0 to 1; NaN without traffic */

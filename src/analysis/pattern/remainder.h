@@ -7,7 +7,7 @@
 enum {
     PAIR_OPEN = 1,    /* has bytes left, beyond the scatter of the terms that cover it */
     PAIR_COVERED = 2, /* is in a term */
- PAIR_SHAPED = 4, /* and in one that is not many-to-many */
+    PAIR_SHAPED = 4,  /* and in one that is not many-to-many */
 };
 
 /* The arrays follow the graph's pairs. Self-sends have nothing left. */

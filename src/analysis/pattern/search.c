@@ -36,7 +36,7 @@ struct search {
     size_t width;
     uint32_t best_node;
     double best_score;
- bool exact; /* the best leaves nothing, so longer sums need not be tried */
+    bool exact; /* the best leaves nothing, so longer sums need not be tried */
 };
 
 static uint32_t add_node(struct search *search, uint32_t parent, const struct pattern_term *term,
@@ -77,7 +77,7 @@ static struct state follow(struct search *search, const struct state *parent,
     if (state.score < search->best_score - 1e-6) {
         search->best_score = state.score;
         search->best_node = state.node;
- search->exact = error == 0 && is_exact(state.absent_bytes, state.left.total);
+        search->exact = error == 0 && is_exact(state.absent_bytes, state.left.total);
     }
     return state;
 }

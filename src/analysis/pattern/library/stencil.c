@@ -67,7 +67,8 @@ double stencil_cost(const struct pattern_term *term)
     return cost;
 }
 
-static double scale_toward(const struct pattern_term *term, int axis, int32_t step, int32_t next_step)
+static double scale_toward(const struct pattern_term *term, int axis, int32_t step,
+                           int32_t next_step)
 {
     int32_t offset[GRID_MAX_AXES] = {0};
     offset[axis] = step;
