@@ -32,6 +32,7 @@ struct elf_file {
 struct binary {
     struct elf_file main, separate;
     struct debug_info *debug;
+    bool tried_separate; /* for `debug` */
     VEC(const char *) names;
     struct spans functions; /* values index `names` */
 };
@@ -156,8 +157,6 @@ struct binary *binary_open(const char *path, const uint8_t *build_id, size_t bui
     binary->debug = debug_info_open(binary->main.elf);
     if (!binary->debug)
         open_separate(binary, path);
-    if (binary->separate.elf)
-        binary->debug = debug_info_open(binary->separate.elf);
     read_symbols(binary, binary->separate.elf);
     read_symbols(binary, binary->main.elf);
     spans_sort(&binary->functions);
@@ -176,7 +175,8 @@ void binary_close(struct binary *binary)
     free(binary);
 }
 
-struct place binary_find(struct binary *binary, uint64_t address)
+/* With the debugging information that is open already. */
+static struct place look_up(struct binary *binary, uint64_t address)
 {
     if (overwritten(&binary->main) || overwritten(&binary->separate))
         return (struct place){.note = BINARY_CHANGED};
@@ -191,13 +191,22 @@ struct place binary_find(struct binary *binary, uint64_t address)
     return place;
 }
 
+/* A separate file is usually compressed: libc's takes 20 MB, which only a call site is worth. */
+struct place binary_find(struct binary *binary, uint64_t address)
+{
+    if (binary->separate.elf && !binary->tried_separate && !overwritten(&binary->separate))
+        binary->debug = debug_info_open(binary->separate.elf);
+    binary->tried_separate = true;
+    return look_up(binary, address);
+}
+
 struct place binary_function(struct binary *binary, uint64_t address, uint64_t *start)
 {
     const struct span *symbol = spans_find(&binary->functions, address);
     if (!symbol)
         return (struct place){.note = NO_SYMBOL};
     *start = symbol->low;
-    struct place place = binary_find(binary, symbol->low);
+    struct place place = look_up(binary, symbol->low);
     if (!place.function)
         return place;
     /* The source's name is kept where the linker's only adds Fortran's underscore. */

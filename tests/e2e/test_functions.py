@@ -17,7 +17,8 @@ SAMPLERS = ["perf", "timer"]
 
 
 def about(seconds):
-    return pytest.approx(seconds, rel=0.3)
+    """The timer expires only at the kernel's tick, which a thread that shares a core can miss."""
+    return pytest.approx(seconds, rel=0.3, abs=0.1)
 
 
 def functions(report):
@@ -113,7 +114,8 @@ def test_a_rebuilt_program_gets_no_wrong_name(sonde, program, tmp_path):
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_the_program_notices_nothing(sonde, program, sampler):
     modes = ["sleeps"] if sampler == "perf" or timer_is_harmless() else []
-    run = sonde.compare([program, *modes, "handlers"], "--sampler", sampler, "--sample-rate", "2000")
+    run = sonde.compare([program, *modes, "handlers"], "--sampler", sampler,
+                        "--sample-rate", "2000")
     assert "0 handlers found, 1 caught" in run.result.stdout
     assert ("later samples" in gaps(run.report)) == (sampler == "timer")
 

@@ -84,8 +84,9 @@ def test_every_view_obeys_the_selection(sonde):
     run = sonde.record(job, "--interval", "0.05", "--collective-messages")
     early = ["MPI_Sendrecv_replace", "MPI_Bcast", '"assemble"']
     late = ['"MPI_Recv"', "MPI_Barrier", '"solve"']
-    # Midway through the half second for which the ranks sleep between their two phases.
-    pause = run.report["run"]["seconds"] - run.report["regions"][0]["seconds"]["max"] - 0.3
+    # Midway through the second for which the ranks sleep between their two phases.
+    pause = float(run.result.stdout.split("awake at ")[1].split()[0]) - 0.5
+    pause -= run.report["run"]["started"]
     selections = [(["--region", "late"], late, early, 4), (["--from", f"{pause}"], late, early, 4),
                   (["--to", f"{pause}"], early, late, 8)]
     for flags, present, absent, size in selections:
@@ -94,7 +95,8 @@ def test_every_view_obeys_the_selection(sonde):
             report.pop("unfinished")
             text = json.dumps(report)
             assert all(name in text for name in present), (flags, view)
-            assert not any(name in text for name in absent), (flags, view)
+            assert not [(key, name) for key, part in report.items() for name in absent
+                        if name in json.dumps(part)], (flags, view)
         matrix = sonde("export", run.folder, "--format", "matrix", *flags).expect().stdout
         assert f"\n0,1,{size},1\n" in matrix
 

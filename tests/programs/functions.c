@@ -84,12 +84,16 @@ static void names(void)
 static void phases(void)
 {
     double value = 0;
-    MPI_Sendrecv_replace(&value, 1, MPI_DOUBLE, 1 - rank, 0, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+    assemble(0.1);
     MPI_Bcast(&value, 1, MPI_DOUBLE, 0, WORLD);
-    assemble(0.2);
-    nanosleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
+    MPI_Bcast(&value, 1, MPI_DOUBLE, 1, WORLD);
+    MPI_Sendrecv_replace(&value, 1, MPI_DOUBLE, 1 - rank, 0, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+    struct timespec now = {.tv_sec = 1};
+    nanosleep(&now, NULL);
+    clock_gettime(CLOCK_REALTIME, &now);
+    printf("awake at %.3f\n", (double)now.tv_sec + (double)now.tv_nsec / 1e9);
     sonde_region_begin("late");
-    solve(0.2);
+    solve(0.1);
     int number = 0;
     if (rank == 0)
         MPI_Send(&number, 1, MPI_INT, 1, 0, WORLD);

@@ -76,7 +76,7 @@ int perf_ring_open_sampling(struct perf_ring *ring, int tid, uint64_t period_ns,
         .config = PERF_COUNT_SW_TASK_CLOCK,
         .sample_period = period_ns,
         .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME |
-                       (REGISTERS ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
+                       (REGISTERS != 0 ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
         .sample_regs_user = REGISTERS,
         .sample_stack_user = STACK_BYTES,
         .sample_id_all = 1,
@@ -139,7 +139,7 @@ struct thread_state perf_sample_state(const struct perf_event_header *record)
 {
     const uint64_t *word = (const uint64_t *)(record + 1);
     struct thread_state state = {.address = word[0], .time = (int64_t)word[1]};
-    if (!REGISTERS || word[2] != PERF_SAMPLE_REGS_ABI_64)
+    if (REGISTERS == 0 || word[2] != PERF_SAMPLE_REGS_ABI_64)
         return state;
     word += 3;
     state.frame_pointer = *word++;

@@ -195,6 +195,7 @@ static void *compute(struct analysis_context *context)
 
     struct builder builder = {profile, functions,
                               xcalloc(profile->symbols.count, sizeof(uint32_t))};
+    VEC_RESERVE(&builder.drafts, 1);
     int32_t *sampled = xcalloc((size_t)profile->rank_count, sizeof *sampled);
     for (int32_t rank = 0; rank < profile->rank_count; rank++) {
         if (!samples->ranks[rank].sampled)

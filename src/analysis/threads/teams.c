@@ -66,7 +66,9 @@ static struct thread_team team_of(int32_t rank, const struct rank_samples *sampl
     free(cpus.items);
     team.imbalance = imbalance_of(&team.work);
     team.balanced = fmin(team.work.max, team.work.sum / width);
-    team.function = uneven_function(busiest, &samples->threads.items[team.work.min_rank]);
+    team.function = INDEX_NONE;
+    if (team.work.ranks > 1)
+        team.function = uneven_function(busiest, &samples->threads.items[team.work.min_rank]);
     return team;
 }
 
