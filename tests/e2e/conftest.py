@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("support")
 
 from support import SHARED, Sonde, available_mpis  # noqa: E402
 from support.programs import end_strays  # noqa: E402
+from support.browser import Browser  # noqa: E402
 from testbed.fixtures import cluster, new_cluster, slurm  # noqa: E402,F401
 
 
@@ -64,6 +65,30 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("../shared, the folder of public sample files, is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """One Chromium for all tests."""
+    shared_browser = Browser()
+    yield shared_browser
+    shared_browser.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a URL. The test fails if the page logs an error or requests anything from elsewhere."""
+    pages = []
+
+    def open_page(url, **options):
+        pages.append(browser.open(url, **options))
+        return pages[-1]
+
+    yield open_page
+    faults = [fault for page in pages for fault in page.faults()]
+    for page in pages:
+        page.close()
+    assert not faults
 
 
 def _built_sonde(directory):
