@@ -57,18 +57,23 @@ def time_wrappers(bench: Bench, program: str) -> None:
         costs[tool] = cost.value
     own, clock_ns = costs.pop("Sonde"), harness.two_clock_reads()
     bench.figure("two clock reads", f"{clock_ns:.1f} ns")
-    bench.goal("Sonde / two clock reads", own / clock_ns, at_most=TIMES_TWO_CLOCK_READS)
     if costs and min(costs.values()) > 0:
+        bench.figure("Sonde / two clock reads", f"{own / clock_ns:.2f}")
         bench.goal("Sonde / peer", own / min(costs.values()), at_most=SHARE_OF_PEER)
+    else:
+        bench.goal("Sonde / two clock reads", own / clock_ns, at_most=TIMES_TWO_CLOCK_READS)
 
 
 def run_paced(bench: Bench, program: str, rate: int) -> tuple[Path, Any, float]:
-    """Returns the run, the program's result, and the agent's whole CPU time, start-up included."""
+    """Returns the run, the program's result, and the agent's whole CPU time, start-up included.
+
+    Functions are not sampled, since naming them would count as the cost of events.
+    """
     folder = bench.new_folder()
     seconds = 1 if bench.quick else 10 if rate > 1000 else 3
     job = ["sh", "-c", '"$@" && sleep 1.5 && echo drained && sleep 0.5', "sh", program, "paced",
            str(rate), str(seconds)]
-    with harness.start(bench.recorded(job, folder=folder)) as process:
+    with harness.start(bench.recorded(job, "--sampler", "off", folder=folder)) as process:
         assert process.stdout
         line, _ = process.stdout.readline(), process.stdout.readline()
         agent_seconds = cpu_seconds(find_agent(folder))

@@ -5,13 +5,14 @@
 #include "record/live_io.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A busy process is visited this often, which keeps its backlog, and so its memory, small. */
 #define BUSY_PERIOD (100 * MILLISECOND)
 
 enum {
-    BUSY_CHUNKS = 8, /* filled since the last visit */
-    BURST_EVENTS = LIVE_IO_MOST_CHUNKS * LIVE_IO_CHUNK_EVENTS,
+    BUSY_CHUNKS = 4, /* filled since the last visit */
+    BURST_EVENTS = 300000,
 };
 
 struct io_source {
@@ -21,8 +22,9 @@ struct io_source {
 
 struct chunk_shadow {
     struct live_io_chunk *live;
-    uint32_t taken;
-    uint32_t sequence; /* a copy, to sort by */
+    uint32_t taken, events;    /* words read so far, and the events that they held */
+    struct live_io_event last; /* without its mark */
+    uint32_t sequence;         /* a copy, to sort by */
 };
 
 struct tally_shadow {
@@ -113,6 +115,34 @@ static void take_event(struct io_reader *reader, struct live_io_event event, uin
     recording_add(process->recording, &io_event_table, &row);
 }
 
+static uint64_t low_bits(uint64_t word, unsigned bits)
+{
+    return word & ((UINT64_C(1) << bits) - 1);
+}
+
+/* Decodes the next event into `last`. The chunk must not be full yet. */
+static void advance(struct chunk_shadow *chunk)
+{
+    const uint64_t *words = chunk->live->words + chunk->taken;
+    struct live_io_event *event = &chunk->last;
+    chunk->events++;
+    if (*words & LIVE_IO_WHOLE_MARK) {
+        memcpy(event, words, sizeof *event);
+        event->began &= ~LIVE_IO_WHOLE_MARK;
+        chunk->taken += LIVE_IO_EVENT_WORDS;
+        return;
+    }
+    struct live_io_repeat repeat;
+    memcpy(&repeat, words, sizeof repeat);
+    event->began = event->ended + (repeat.pause_and_ticks >> LIVE_IO_TICK_BITS);
+    event->ended = event->began + low_bits(repeat.pause_and_ticks, LIVE_IO_TICK_BITS);
+    event->offset = (int64_t)(repeat.offset_and_length >> LIVE_IO_LENGTH_BITS);
+    event->length_and_what = low_bits(repeat.offset_and_length, LIVE_IO_LENGTH_BITS)
+                                 << LIVE_IO_WHAT_BITS |
+                             low_bits(event->length_and_what, LIVE_IO_WHAT_BITS);
+    chunk->taken += LIVE_IO_REPEAT_WORDS;
+}
+
 /* Reads a chunk if its turn has come: the writer's record keeps that sequence number in its `id`.
  * Returns whether this finished the chunk. */
 static bool take_chunk(struct io_reader *reader, struct chunk_shadow *chunk)
@@ -120,16 +150,19 @@ static bool take_chunk(struct io_reader *reader, struct chunk_shadow *chunk)
     struct record *writer = segment_find(reader->process->segment, LIVE_LOAD(chunk->live->writer),
                                          LIVE_IO_WRITER, sizeof(struct live_io_writer));
     uint32_t count = LIVE_LOAD(chunk->live->count);
-    if (!writer || count > LIVE_IO_CHUNK_EVENTS) {
+    if (!writer || count > LIVE_IO_CHUNK_WORDS) {
         process_damaged(reader->process);
         return false;
     }
     if (chunk->sequence != writer->id)
         return false;
-    for (; chunk->taken < count; chunk->taken++)
-        take_event(reader, chunk->live->events[chunk->taken], writer->thread);
-    writer->id += count == LIVE_IO_CHUNK_EVENTS;
-    return count == LIVE_IO_CHUNK_EVENTS;
+    while (chunk->taken < count && !live_io_chunk_is_full(chunk->taken)) {
+        advance(chunk);
+        take_event(reader, chunk->last, writer->thread);
+    }
+    bool finished = live_io_chunk_is_full(chunk->taken);
+    writer->id += finished;
+    return finished;
 }
 
 static int compare_sequences(const void *left, const void *right)
@@ -163,12 +196,12 @@ static bool free_chunks(struct io_reader *reader, int64_t elapsed)
     reader->allowance += reader->event_rate * (double)elapsed / SECOND;
     bool held = false;
     VEC_FOR (chunk, &reader->chunks) {
-        if (chunk->taken < LIVE_IO_CHUNK_EVENTS)
+        if (!live_io_chunk_is_full(chunk->taken))
             continue;
-        if ((held = reader->allowance < LIVE_IO_CHUNK_EVENTS))
+        if ((held = reader->allowance < chunk->events))
             break;
-        reader->allowance -= LIVE_IO_CHUNK_EVENTS;
-        chunk->taken = 0;
+        reader->allowance -= chunk->events;
+        chunk->taken = chunk->events = 0;
         LIVE_STORE(chunk->live->count, 0);
         LIVE_STORE(chunk->live->claimed, 0);
         reader->chunks_freed++;

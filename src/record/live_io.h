@@ -9,6 +9,8 @@
 #include "record/io_terms.h"
 #include "record/live.h"
 
+#include <stdbool.h>
+
 enum {
     LIVE_IO_PROCESS = LIVE_FIRST_IO,
     LIVE_IO_WRITER,
@@ -20,7 +22,7 @@ enum {
 };
 
 enum {
-    LIVE_IO_CHUNK_EVENTS = 408, /* 16 KiB */
+    LIVE_IO_CHUNK_WORDS = 2040, /* 16 KiB */
     LIVE_IO_MOST_CHUNKS = 768,  /* 12 MiB, for all the threads of a process */
     LIVE_IO_MOST_DIMENSIONS = 32,
     LIVE_IO_OP_BITS = 4,
@@ -79,22 +81,45 @@ struct live_io_shape {
     uint64_t dimensions[];
 };
 
+/* A chunk holds events in two forms, which the first word's top bit tells apart. */
+#define LIVE_IO_WHOLE_MARK (UINT64_C(1) << 63)
+
 struct live_io_event {
-    uint64_t began, ended;
+    uint64_t began; /* with LIVE_IO_WHOLE_MARK */
+    uint64_t ended;
     int64_t offset;
     uint64_t length_and_what; /* `what` in the low LIVE_IO_WHAT_BITS */
     uint32_t file, region;
 };
+
+/* An event with the file, region and `what` of the one before it in its chunk. Touching fresh
+ * memory is the largest cost of a burst, and this touches less than half as much. */
+struct live_io_repeat {
+    uint64_t pause_and_ticks; /* since that one ended, and this one's duration */
+    uint64_t offset_and_length;
+};
+
+enum {
+    LIVE_IO_TICK_BITS = 31,
+    LIVE_IO_LENGTH_BITS = 24,
+    LIVE_IO_EVENT_WORDS = sizeof(struct live_io_event) / sizeof(uint64_t),
+    LIVE_IO_REPEAT_WORDS = sizeof(struct live_io_repeat) / sizeof(uint64_t),
+};
+
+static inline bool live_io_chunk_is_full(uint32_t count)
+{
+    return count > LIVE_IO_CHUNK_WORDS - LIVE_IO_EVENT_WORDS;
+}
 
 /* A writer claims a free chunk and fills it. The agent reads it as it fills; once it is full and
  * read, the agent clears `count` and then `claimed`. So memory follows the greatest backlog. */
 struct live_io_chunk {
     struct live_record record;
     uint32_t claimed;
-    uint32_t count; /* stored with release, after the fields below */
+    uint32_t count; /* of words; stored with release, after the fields below */
     uint32_t writer;
     uint32_t sequence; /* counts that writer's chunks, from 0 */
-    _Alignas(LIVE_ALIGN) struct live_io_event events[LIVE_IO_CHUNK_EVENTS];
+    _Alignas(LIVE_ALIGN) uint64_t words[LIVE_IO_CHUNK_WORDS];
 };
 
 /* One writer's folded operations of one kind. References are divided by LIVE_ALIGN. */

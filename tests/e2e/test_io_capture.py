@@ -132,9 +132,15 @@ def test_allocators_that_read_files_under_their_lock(sonde, allocator, order):
 
 
 def test_a_burst_is_kept_whole_and_in_order(sonde):
+    began = time.time_ns()
     recording = sonde.record(life("flood", 100000))
     assert recording.report["io"]["folded"] == 0
-    offsets = [event["offset"] for event in rows(recording, "io_event") if event["length"]]
+    kept = rows(recording, "io_event")
+    offsets = [event["offset"] for event in kept if event["length"]]
+    times = [(event["began"], event["ns"]) for event in kept]
+    layer = recording.report["io"]["layers"][0]
+    assert began < times[0][0] and sum(times[-1]) < time.time_ns()
+    assert 0 < layer["seconds"] < (sum(times[-1]) - times[0][0]) / 1e9
     assert offsets == [i % 1000 * 8 for i in range(100000)]
     assert sum(path.stat().st_size for path in recording.files) < 16 * 100000
 

@@ -1,7 +1,7 @@
 /* One call of the C library on its way through a wrapper, on a descriptor or on a path.
  *
  * A wrapper begins a call, makes the real one, and ends the call. Nothing is held in between, and
- * errno is kept. The budget for a read or write is two clock reads and five stores. */
+ * errno is kept. The budget for a read or write is two clock reads and one event. */
 #ifndef SONDE_PROBE_IO_CALL_H
 #define SONDE_PROBE_IO_CALL_H
 

@@ -65,6 +65,7 @@ struct live_io_chunk *event_claim_chunk(struct io_thread *io)
     if (!chunk && !(chunk = make_chunk(process)))
         return NULL;
     chunk->writer = segment_offset(io->live);
+    io->count = io->last.file = 0;
     chunk->sequence = io->chunks_used++;
     backlog = __atomic_add_fetch(&process->chunks_claimed, 1, __ATOMIC_RELAXED) - freed;
     wake_if_filling(process, backlog, freed);

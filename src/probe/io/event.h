@@ -4,6 +4,8 @@
 
 #include "probe/io/state.h"
 
+#include <string.h>
+
 struct operation {
     uint32_t file;
     enum io_op op;
@@ -17,24 +19,44 @@ struct operation {
 struct live_io_chunk *event_claim_chunk(struct io_thread *io);
 void event_fold(struct io_thread *io, struct operation operation);
 
+/* Writes the shorter form that fits, and returns its words. Negative numbers fit only the long. */
+PROBE_INLINE uint32_t event_write(struct io_thread *io, uint64_t *to, struct operation operation)
+{
+    uint32_t what = live_io_what(operation.op, operation.flags);
+    uint32_t region = io->process->segment->region;
+    uint64_t pause = operation.began - io->last.ended, ticks = operation.ended - operation.began;
+    uint64_t offset = (uint64_t)operation.offset;
+    io->last.ended = operation.ended;
+    if (operation.file == io->last.file && what == io->last.what && region == io->last.region &&
+        !((pause | ticks) >> LIVE_IO_TICK_BITS | offset >> (64 - LIVE_IO_LENGTH_BITS) |
+          operation.length >> LIVE_IO_LENGTH_BITS)) {
+        struct live_io_repeat repeat = {pause << LIVE_IO_TICK_BITS | ticks,
+                                        offset << LIVE_IO_LENGTH_BITS | operation.length};
+        memcpy(to, &repeat, sizeof repeat);
+        return LIVE_IO_REPEAT_WORDS;
+    }
+    struct live_io_event event = {
+        .began = operation.began | LIVE_IO_WHOLE_MARK,
+        .ended = operation.ended,
+        .offset = operation.offset,
+        .length_and_what = operation.length << LIVE_IO_WHAT_BITS | what,
+        .file = io->last.file = operation.file,
+        .region = io->last.region = region,
+    };
+    io->last.what = what;
+    memcpy(to, &event, sizeof event);
+    return LIVE_IO_EVENT_WORDS;
+}
+
 PROBE_INLINE void event_add_inline(struct io_thread *io, struct operation operation)
 {
     if (UNLIKELY(!(io = io_acquire(io))))
         return;
     struct live_io_chunk *chunk = io->chunk;
     if (LIKELY(chunk) || (chunk = event_claim_chunk(io))) {
-        uint32_t count = chunk->count % LIVE_IO_CHUNK_EVENTS;
-        chunk->events[count] = (struct live_io_event){
-            .began = operation.began,
-            .ended = operation.ended,
-            .offset = operation.offset,
-            .length_and_what =
-                operation.length << LIVE_IO_WHAT_BITS | live_io_what(operation.op, operation.flags),
-            .file = operation.file,
-            .region = io->process->segment->region,
-        };
-        io->chunk = count + 1 < LIVE_IO_CHUNK_EVENTS ? chunk : NULL;
-        __atomic_store_n(&chunk->count, count + 1, __ATOMIC_RELEASE);
+        io->count += event_write(io, chunk->words + io->count, operation);
+        io->chunk = live_io_chunk_is_full(io->count) ? NULL : chunk;
+        __atomic_store_n(&chunk->count, io->count, __ATOMIC_RELEASE);
     } else {
         event_fold(io, operation);
     }

@@ -40,7 +40,12 @@ struct io_thread {
     struct probe_thread *thread;
     struct live_io_writer *live;
     struct live_io_chunk *chunk; /* has room, or is NULL */
+    uint32_t count;              /* of its words: a copy that the program cannot spoil */
     uint32_t chunks_used;
+    struct {
+        uint32_t file, region, what;
+        uint64_t ended;
+    } last; /* the chunk's latest event */
     uint32_t depth;
     volatile bool busy;
     struct io_thread *spare; /* for a signal handler that finds this one busy */
