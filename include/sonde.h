@@ -17,6 +17,12 @@
 #define SONDE_ENTRY_NAME 0x534e4401
 typedef void sonde_entry(int begins, const char *name, size_t most_bytes);
 
+#ifdef __GNUC__
+#define SONDE_INLINE static __inline__
+#else
+#define SONDE_INLINE static inline
+#endif
+
 #if defined(__linux__) && defined(__GNUC__) && !defined(SONDE_DISABLE)
 #ifdef __cplusplus
 extern "C" {
@@ -26,7 +32,7 @@ size_t sonde_find_entry(int name, void *entry, size_t bytes) __asm__("confstr");
 }
 #endif
 
-static __inline__ void sonde_mark(int begins, const char *name)
+SONDE_INLINE void sonde_mark(int begins, const char *name)
 {
     static sonde_entry *known_entry;
     static int asked;
@@ -43,7 +49,7 @@ static __inline__ void sonde_mark(int begins, const char *name)
         entry(begins, name, ~0UL);
 }
 #else
-static inline void sonde_mark(int begins, const char *name)
+SONDE_INLINE void sonde_mark(int begins, const char *name)
 {
     (void)begins;
     (void)name;
@@ -51,13 +57,13 @@ static inline void sonde_mark(int begins, const char *name)
 #endif
 
 /* The name is copied, up to 255 bytes of it. */
-static __inline__ void sonde_region_begin(const char *name)
+SONDE_INLINE void sonde_region_begin(const char *name)
 {
     sonde_mark(1, name);
 }
 
 /* Ends the innermost open region of that name, and any left open inside it. */
-static __inline__ void sonde_region_end(const char *name)
+SONDE_INLINE void sonde_region_end(const char *name)
 {
     sonde_mark(0, name);
 }

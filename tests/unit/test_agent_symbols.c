@@ -111,7 +111,7 @@ static void names_become_readable(void **state)
         {"solver_mp_sweep_", "solver::sweep"},
         {"gmp_mp_add", "gmp_mp_add"},
         {"relax.constprop.0", "relax"},
-        {"relax._omp_fn.0", "relax._omp_fn.0"},
+        {"relax._omp_fn.0", "relax"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *name = demangle(cases[i][0]);

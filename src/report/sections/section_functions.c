@@ -10,7 +10,10 @@ enum {
     MOST_IN_TEXT = 12,
     MOST_IN_JSON = 1000,
     MOST_SHARES = 8,
+    FEWEST_IN_SUMMARY = 10, /* samples */
 };
+
+static const double least_in_summary = 0.05; /* of the run */
 
 /* A row of the account of all CPU time. */
 struct share {
@@ -120,6 +123,20 @@ static void print_text(struct report *report, FILE *out)
     text_table_finish(table, out);
 }
 
+static void print_summary(struct report *report, FILE *out)
+{
+    const struct functions *functions = functions_of(report->analysis);
+    const struct function_time *top = functions->list.items;
+    if (!functions->list.count || top->seconds.mean < least_in_summary * report->profile->elapsed ||
+        top->samples < FEWEST_IN_SUMMARY)
+        return;
+    char *label = label_of(top);
+    text_paragraph(out, "", "Top function: %s, %s of CPU time%s", label,
+                   units_seconds(top->seconds.mean).text,
+                   functions->sampled_ranks > 1 ? " a rank" : "");
+    free(label);
+}
+
 static int compare_seconds(const void *a, const void *b)
 {
     return COMPARE(((const struct rank_function *)b)->seconds,
@@ -202,6 +219,7 @@ const struct section section_functions = {
     .missing = missing,
     .text = print_text,
     .rank_text = print_rank,
+    .summary = print_summary,
     .json = put_json,
     .csv = write_csv,
 };
