@@ -11,7 +11,8 @@ from support import process
 
 KEYS = ("schema uid exe job_id rank ProducerName file record_id module type max_byte switches "
         "flushes cnt op seg").split()
-SEGMENT_KEYS = "pt_sel irreg_hslab reg_hslab ndims npoints off len start dur total timestamp".split()
+SEGMENT_KEYS = ("pt_sel irreg_hslab reg_hslab ndims npoints off len start dur total "
+                "timestamp").split()
 EPOCH = 1700000000
 ODD_NAME = 'a "b",\\c\n\u00e9'
 
@@ -73,8 +74,8 @@ def test_messages_have_the_connectors_keys_and_counters(written):
     opened = next(m for m in messages if m["file"] == f"{written.sonde.directory}/{ODD_NAME}")
     assert (opened["type"], opened["schema"], opened["uid"]) == ("MET", "darshan_data", os.getuid())
     ours = [m for m in messages if m["record_id"] == opened["record_id"]]
-    assert [(m["op"], m["cnt"], m["max_byte"], m["switches"], m["seg"][0]["off"], m["seg"][0]["len"])
-            for m in ours] == [
+    assert [(m["op"], m["cnt"], m["max_byte"], m["switches"], m["seg"][0]["off"],
+             m["seg"][0]["len"]) for m in ours] == [
         ("open", 1, -1, -1, -1, -1), ("write", 1, 149, 0, 50, 100), ("read", 1, 9, 1, 0, 10),
         ("close", 1, -1, -1, -1, -1),
         ("open", 2, -1, -1, -1, -1), ("write", 2, 149, 2, 50, 100), ("read", 2, 9, 3, 0, 10),
@@ -150,8 +151,8 @@ def test_early_messages_datasets_and_flushes(sonde):
              message("write", 2, 0, module="STDIO", flushes=1)]
     report = imported(sonde, json.dumps([early, write], indent=2), "\n".join(stdio)).report
     (dataset,) = report["io"]["datasets"]
-    assert [dataset[key] for key in "path name ndims points regular_hyperslabs bytes_written".split()
-            ] == ["/f.h5", "/x", 2, 6, 1, 48]
+    keys = "path name ndims points regular_hyperslabs bytes_written".split()
+    assert [dataset[key] for key in keys] == ["/f.h5", "/x", 2, 6, 1, 48]
     log = next(file for file in report["io"]["files"] if file["path"] == "/log")
     assert (log["flushes"], log["writes"]) == (1, 0)
 
@@ -159,8 +160,8 @@ def test_early_messages_datasets_and_flushes(sonde):
 def test_a_tidied_csv_with_clamped_ids(sonde):
     rows = [("<STDIN>", "STDIO", "open", -1), ("<STDOUT>", "STDIO", "open", -1),
             ("<STDERR>", "STDIO", "open", -1), ("/a", "POSIX", "open", -1),
-            ("N/A", "POSIX", "write", 5), ("N/A", "POSIX", "close", -1), ("/b", "POSIX", "open", -1),
-            ("N/A", "POSIX", "read", 9), ("N/A", "STDIO", "write", 3)]
+            ("N/A", "POSIX", "write", 5), ("N/A", "POSIX", "close", -1),
+            ("/b", "POSIX", "open", -1), ("N/A", "POSIX", "read", 9), ("N/A", "STDIO", "write", 3)]
     lines = [f"{EPOCH + at}.5,{op},{length},0.1,{file},9.22337E+18,{module},0,n1"
              for at, (file, module, op, length) in enumerate(rows)]
     header = "timestamp,op,len,dur,file,record_id,module,rank,ProducerName"
@@ -238,11 +239,18 @@ def test_jobs_become_steps_and_the_analysis_runs_on_them(sonde):
     lines = [message("write", step / 10, 1 << 20, file="/out", rank=rank, host=f"n{rank}",
                      dur=0.09 if rank == 2 and 40 <= step < 70 else 0.005)
              for rank in range(3) for step in range(100)]
-    recording = imported(sonde, "\n".join([*lines, message("write", 1, 1, file="/o", job=8, dur=0.0)]))
+    lines.append(message("write", 1, 1, file="/o", job=8))
+    recording = imported(sonde, "\n".join(lines))
     (finding,) = [f for f in recording.report["findings"] if f["code"] == "stalled-node"]
     assert "n2" in finding["text"] and finding["seconds"] == pytest.approx(30 * 0.085, 0.02)
     steps = [list(totals(recording.read("--step", step))) for step in "12"]
     assert sorted(steps) == [[("/o", "posix")], [("/out", "posix")]]
+
+
+def test_a_long_list_of_files_keeps_every_path_and_byte(sonde):
+    lines = [message("write", 1, size, file=f"/f{size}", record=size) for size in range(1, 2101)]
+    report = imported(sonde, "\n".join(lines)).report
+    assert totals(report) == {(f"/f{size}", "posix"): (0, size) for size in range(1, 2101)}
 
 
 @pytest.mark.parametrize("name, key, expected", [

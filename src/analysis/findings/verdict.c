@@ -30,6 +30,8 @@ static const double brief_seconds = 0.1;
 static struct verdict without_mpi(const struct profile *profile, const struct balance *balance)
 {
     struct verdict verdict = {.code = "no-mpi", .headline = "No MPI calls recorded"};
+    if (profile_fact(profile, "imported"))
+        verdict.headline = "An imported trace of I/O";
     if (balance->job.cpu.sum > 0)
         verdict.text =
             xformat("It ran for %s and used %s of CPU time.", units_duration(profile->elapsed).text,

@@ -73,35 +73,30 @@ void import_reject(struct import *import, const struct error *problem)
 
 typedef int trace_reader(struct import *import, struct line_reader *lines, struct error *err);
 
-/* A path may hold anything, so the mark that comes first decides. */
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static trace_reader *reader_for_line(const char *line)
+{
+    if (starts_with(line, "# darshan log version") || starts_with(line, "# DXT") ||
+        starts_with(line, "X_POSIX") || starts_with(line, "X_MPIIO"))
+        return import_read_dxt;
+    if (line[strspn(line, "[ ")] == '{' || strstr(line, "JSON Message: {"))
+        return import_read_json;
+    bool is_header =
+        strcasestr(line, "rank") && strcasestr(line, "dur") && strcasestr(line, "timestamp");
+    return is_header && !strstr(line, "\":") ? import_read_csv : NULL;
+}
+
+/* A path may hold anything, so the first line that tells decides. */
 static trace_reader *reader_for(const char *text, size_t length)
 {
-    static const struct {
-        const char *mark;
-        trace_reader *read;
-    } marks[] = {
-        {"# darshan log version", import_read_dxt},
-        {"# DXT", import_read_dxt},
-        {"X_POSIX", import_read_dxt},
-        {"X_MPIIO", import_read_dxt},
-        {"\":", import_read_json},
-        {"\" :", import_read_json},
-    };
-    char *start = xstrndup(text, length);
-    const char *first = strcasestr(start, "module");
-    trace_reader *read = first ? import_read_csv : NULL;
-    if (first && strstr(start, "\"module\"") + 1 == first &&
-        first[strlen("module\"") + strspn(first + strlen("module\""), " ")] == ':')
-        read = import_read_json;
-    for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        const char *found = strstr(start, marks[i].mark);
-        bool is_dxt_banner = found && marks[i].read == import_read_dxt && read == import_read_csv &&
-                             !strcasestr(start, "ProducerName");
-        if (found && (!first || found < first || is_dxt_banner)) {
-            first = found;
-            read = marks[i].read;
-        }
-    }
+    char *start = xstrndup(text, length), *rest = start;
+    trace_reader *read = NULL;
+    for (char *line; !read && (line = strsep(&rest, "\r\n"));)
+        read = reader_for_line(line_trim(line));
     free(start);
     return read;
 }

@@ -34,6 +34,9 @@ const struct table_field message_fields[MESSAGE_KEYS] = {
     [KEY_TIMESTAMP] = {"timestamp|seg:timestamp"},
 };
 
+/* Seconds. A `start` beyond it is on some other clock than the program's. */
+static const double longest_job = 1e8;
+
 /* Whole numbers below this are exact in a double. */
 static const double most_bytes = 9007199254740992.0;
 
@@ -114,7 +117,7 @@ static void set_times(struct trace_job *job, const struct message *message,
 {
     double end = message->numbers[KEY_TIMESTAMP], start = message->numbers[KEY_START];
     double duration = message->numbers[KEY_DURATION];
-    bool has_start = start >= 0 && start < end - duration;
+    bool has_start = start >= 0 && start < fmin(longest_job, end - duration);
     event->ns = ns_of(duration);
     event->began = ns_of(end) - event->ns;
     if (!has_start)

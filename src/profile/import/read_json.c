@@ -161,6 +161,12 @@ static void drop_pending(struct json_reader *reader)
     reader->pending.length = 0;
 }
 
+static bool is_comment(const char *text)
+{
+    text += strspn(text, " \t");
+    return text[0] == '#' || (text[0] == '/' && text[1] == '/');
+}
+
 static void read_line(struct json_reader *reader, struct line *line)
 {
     const char *text = line->text, *logged = strstr(text, log_prefix);
@@ -169,7 +175,7 @@ static void read_line(struct json_reader *reader, struct line *line)
     } else if (logged == text) {
         text += strlen(log_prefix);
     } else if (!reader->pending.length && text[strspn(text, " \t[,")] != '{' &&
-               (reader->is_log || text[strspn(text, " \t")] == '#')) {
+               (reader->is_log || is_comment(text))) {
         return;
     }
     if (text[0] == '{' && strstr(text, "\"module\""))

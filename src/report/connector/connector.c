@@ -96,8 +96,7 @@ struct connector_omissions connector_omissions(const struct connector *connector
 static struct known_stream *stream_at(struct connector *connector, uint64_t id, int64_t time)
 {
     uint32_t at = index_add(&connector->stream_index, 0, id, NULL);
-    if (at >= connector->streams.count)
-        VEC_PUSH(&connector->streams, (struct known_stream){.host = ""});
+    VEC_EXTEND(&connector->streams, at + 1);
     struct known_stream *stream = &connector->streams.items[at];
     for (; stream->forgotten < stream->ended.count; stream->forgotten++) {
         struct known_process *process =
@@ -212,7 +211,7 @@ static void send_event(const struct origin *origin, const struct subject *subjec
         connector->job_id = subject->process->pid > 0 ? subject->process->pid : 0;
     struct connector_message message = {
         .exe = subject->process->exe,
-        .host = origin->stream->host,
+        .host = origin->stream->host ? origin->stream->host : "",
         .file = subject->file->row.path,
         .uid = connector->uid,
         .job_id = connector->job_id,

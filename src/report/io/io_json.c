@@ -4,7 +4,8 @@
 #include <math.h>
 
 enum {
-    MOST_FILES = 2000,
+    MOST_FILES = 2000, /* with every key */
+    MOST_BRIEF_FILES = 150000,
     MOST_GROUPS = 1024,
 };
 
@@ -80,6 +81,37 @@ static json_t *file_rows(struct report *report, size_t count)
         push_file(rows, totals, &totals->io->files.items[file], &events->accesses.files[file]);
     }
     return rows;
+}
+
+static void push_brief(json_t *rows, const char *path, enum io_layer layer,
+                       const struct io_counts *counts)
+{
+    json_t *row = json_push_object(rows);
+    json_put_text(row, "path", path);
+    json_put_text(row, "layer", io_layer_name(layer));
+    json_put_count(row, "bytes_read", counts->ops[IO_READ].bytes);
+    json_put_count(row, "bytes_written", counts->ops[IO_WRITE].bytes);
+}
+
+/* However many files there are, a layer's rows add up to its bytes. */
+static void put_files(struct report *report, json_t *io, const struct io_totals *totals)
+{
+    size_t count = totals->files.count;
+    size_t in_full = report_limit(report, "io.files in full", count, MOST_FILES);
+    size_t named = report_limit(report, "io.files", count, MOST_BRIEF_FILES);
+    json_t *rows = file_rows(report, in_full);
+    struct io_counts rest[IO_LAYERS] = {0};
+    for (size_t i = in_full; i < count; i++) {
+        const struct io_file *file = &totals->io->files.items[totals->files.items[i]];
+        if (i < named)
+            push_brief(rows, file->path, file->layer, &file->counts);
+        else
+            io_counts_add(&rest[file->layer], &file->counts);
+    }
+    for (enum io_layer layer = 0; layer < IO_LAYERS; layer++)
+        if (io_data(rest[layer].ops).bytes)
+            push_brief(rows, "<OTHER FILES>", layer, &rest[layer]);
+    json_object_set_new(io, "files", rows);
 }
 
 static void put_layers(struct report *report, json_t *io, const struct io_totals *totals)
@@ -169,8 +201,7 @@ void io_put_json(struct report *report, json_t *document)
     const struct io_totals *totals = analysis_get(report->analysis, &io_totals_analysis);
     const struct io_events *events = analysis_get(report->analysis, &io_events_analysis);
     json_t *io = json_put_object(document, "io");
-    size_t shown = report_limit(report, "io.files", totals->files.count, MOST_FILES);
-    json_object_set_new(io, "files", file_rows(report, shown));
+    put_files(report, io, totals);
     json_put_count(io, "file_count", totals->files.count);
     json_put_count(io, "events", events->count);
     json_put_count(io, "folded", totals->io->folded);

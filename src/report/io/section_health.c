@@ -56,6 +56,18 @@ static const char *missing(struct report *report)
     return "no node's health was sampled";
 }
 
+static void gaps(struct report *report)
+{
+    sampled_nodes nodes = nodes_of(report);
+    size_t lacking = 0;
+    VEC_FOR (node, &nodes)
+        lacking += isnan(node->health->peaks[HEALTH_IO_PRESSURE]) != 0;
+    if (lacking)
+        report_gap(report, "pressure stall", "the kernel of %zu node%s gives no /proc/pressure",
+                   lacking, text_plural((double)lacking));
+    free(nodes.items);
+}
+
 static double mean_of(const struct node_health *health, enum health_metric metric)
 {
     return health_mean(health, metric, -INFINITY, INFINITY);
@@ -105,7 +117,7 @@ static void print_overview(const sampled_nodes *nodes, size_t shown, FILE *out)
     render_heading(out, "Node health", "means for the whole node, other jobs included");
     struct text_table *table = text_table_create(
         "<Node|CPU|iowait|Blocked|I/O pressure|?Dirty|?Disk busy|NFS wait|Lustre wait");
-    for (size_t i = 0; i < shown; i++) {
+    for (size_t i = 0; i < shown && i < nodes->count; i++) {
         text_table_text(table, nodes->items[i].host);
         for (size_t column = 0; column < COUNT_OF(columns); column++) {
             double mean = mean_of(nodes->items[i].health, columns[column]);
@@ -122,7 +134,8 @@ static void print_text(struct report *report, FILE *out)
     size_t shown = report_limit(report, "health.nodes", nodes.count, MOST_NODES_IN_TEXT);
     if (report->node == INDEX_NONE)
         print_overview(&nodes, shown, out);
-    for (size_t i = 0; i < shown && (report->options.section || report->node != INDEX_NONE); i++)
+    bool in_full = report->options.section || report->node != INDEX_NONE;
+    for (size_t i = 0; in_full && i < shown && i < nodes.count; i++)
         print_in_full(&nodes.items[i], out);
     free(nodes.items);
 }
@@ -200,7 +213,7 @@ static void put_json(struct report *report, json_t *document)
     size_t shown = report_limit(report, "health.nodes", nodes.count, MOST_NODES);
     size_t charted = report_limit(report, "health.series", nodes.count, MOST_WITH_SERIES);
     rows = json_put_array(health, "nodes");
-    for (size_t i = 0; i < shown; i++)
+    for (size_t i = 0; i < shown && i < nodes.count; i++)
         push_node(rows, &nodes.items[i], i < charted ? &axis : NULL);
     free(nodes.items);
 }
@@ -231,6 +244,7 @@ const struct section section_health = {
     .name = "health",
     .order = 1350,
     .missing = missing,
+    .gaps = gaps,
     .text = print_text,
     .node_text = print_text,
     .json = put_json,

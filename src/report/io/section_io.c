@@ -227,8 +227,9 @@ static void print_summary(struct report *report, FILE *out)
 {
     const struct io_totals *totals = totals_of(report);
     const struct io_group *most = totals->layers.items;
-    VEC_FOR (group, &totals->layers)
-        most = group->counts.own_ns > most->counts.own_ns ? group : most;
+    for (size_t i = 1; i < totals->layers.count; i++)
+        if (totals->layers.items[i].counts.own_ns > most->counts.own_ns)
+            most = &totals->layers.items[i];
     if (totals->seconds.max < 0.01 * totals->elapsed && io_data(most->counts.ops).bytes < 1000000)
         return;
     fprintf(out, "File I/O: %s of the time; %s read and %s written through %s\n",
