@@ -1,7 +1,6 @@
 /* Writes imported events as the frames that an agent would have written. */
 #include "base/hash.h"
 #include "base/memory.h"
-#include "profile/id_map.h"
 #include "profile/import/trace.h"
 #include "record/live.h"
 #include "record/rows.h"
@@ -40,8 +39,7 @@ struct stream_writer {
     FILE *file;
     struct frame_writer *frames;
     struct buffer bytes;
-    struct id_map processes, files; /* by rank, and by the import's own file */
-    uint32_t process_count, file_count;
+    struct index processes, files; /* by rank, and by the import's own file */
     struct index total_index;
     VEC(struct io_total_row) totals;
 };
@@ -106,12 +104,13 @@ static void describe_job(struct stream_writer *stream)
 static void add_process(struct stream_writer *stream, int32_t rank)
 {
     const struct trace_job *job = stream->job;
-    if (id_map_get(&stream->processes, (uint32_t)rank) != INDEX_NONE)
+    bool added;
+    uint32_t process = index_add(&stream->processes, 0, (uint64_t)rank, &added) + 1;
+    if (!added)
         return;
-    id_map_set(&stream->processes, (uint32_t)rank, ++stream->process_count);
     char *executable = xstrndup(job->exe, strcspn(job->exe, " "));
     frame_writer_add(stream->frames, &process_table,
-                     &(struct process_row){.process = stream->process_count,
+                     &(struct process_row){.process = process,
                                            .identity = LIVE_LAUNCHED,
                                            .world = stream->job_number + 1,
                                            .rank = rank,
@@ -139,10 +138,10 @@ static enum io_file_kind kind_of(const struct trace_file *file)
 
 static uint32_t file_id(struct stream_writer *stream, uint32_t at)
 {
-    uint32_t id = id_map_get(&stream->files, at);
-    if (id != INDEX_NONE)
+    bool added;
+    uint32_t id = index_add(&stream->files, 0, at, &added) + 1;
+    if (!added)
         return id;
-    id_map_set(&stream->files, at, id = ++stream->file_count);
     const struct trace_file *file = &stream->folder->import->files.items[at];
     frame_writer_add(stream->frames, &io_file_table,
                      &(struct io_file_row){id,
@@ -155,7 +154,7 @@ static uint32_t file_id(struct stream_writer *stream, uint32_t at)
 static void add_event(struct stream_writer *stream, const struct trace_event *event)
 {
     struct io_event_row row = {
-        .process = id_map_get(&stream->processes, (uint32_t)event->rank),
+        .process = index_find(&stream->processes, 0, (uint64_t)event->rank) + 1,
         .thread = event->thread,
         .file = file_id(stream, event->file),
         .op = event->op,
@@ -245,8 +244,8 @@ static int write_stream(struct folder_writer *folder, uint32_t job,
     if (fclose(stream.file) != 0 && result == 0)
         result = error_system(err, errno, "cannot write the run %s", folder->folder);
     frame_writer_destroy(stream.frames);
-    id_map_clear(&stream.processes);
-    id_map_clear(&stream.files);
+    index_clear(&stream.processes);
+    index_clear(&stream.files);
     index_clear(&stream.total_index);
     free(stream.totals.items);
     free(stream.bytes.data);

@@ -42,6 +42,7 @@ struct connector {
     connector_sink *sink;
     void *state;
     int64_t uid, job_id;
+    int64_t first_pid; /* without a scheduler, Darshan too takes a process id for the job's */
     struct connector_omissions omissions;
     struct names texts;
     struct index stream_index;
@@ -206,15 +207,14 @@ static void send_event(const struct origin *origin, const struct subject *subjec
                        const struct io_event_row *event, const struct running_counters *counters)
 {
     struct connector *connector = origin->connector;
-    /* Without a scheduler, Darshan too takes a process id. */
-    if (connector->job_id < 0)
-        connector->job_id = subject->process->pid > 0 ? subject->process->pid : 0;
+    if (!connector->first_pid && subject->process->pid > 0)
+        connector->first_pid = subject->process->pid;
     struct connector_message message = {
         .exe = subject->process->exe,
         .host = origin->stream->host ? origin->stream->host : "",
         .file = subject->file->row.path,
         .uid = connector->uid,
-        .job_id = connector->job_id,
+        .job_id = connector->job_id >= 0 ? connector->job_id : connector->first_pid,
         .rank = subject->rank,
         .record_id = subject->file->record_id,
         .start = (int64_t)((uint64_t)event->began - (uint64_t)subject->process->started),
@@ -271,6 +271,14 @@ static void read_table(const struct origin *origin, const struct table *table)
                 readers[i].read(origin, row);
 }
 
+void connector_add_facts(struct connector *connector, const struct frame *frame)
+{
+    struct table table;
+    for (const uint8_t *at = frame->at; table_split(&at, frame->end, &table, NULL) > 0;)
+        if (table_is(&table, &fact_table))
+            read_table(&(struct origin){connector}, &table);
+}
+
 void connector_add_frame(struct connector *connector, const struct frame *frame)
 {
     struct origin origin = {connector,
@@ -278,6 +286,7 @@ void connector_add_frame(struct connector *connector, const struct frame *frame)
     if (frame->header.sequence < origin.stream->next_sequence)
         return;
     origin.stream->next_sequence = frame->header.sequence + 1;
+    connector_add_facts(connector, frame); /* they may stand after the frame's events */
     struct table table;
     for (const uint8_t *at = frame->at; table_split(&at, frame->end, &table, NULL) > 0;)
         read_table(&origin, &table);

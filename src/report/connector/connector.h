@@ -31,6 +31,10 @@ void connector_destroy(struct connector *connector);
  * messages are of every process, with the rank that it has at the time. */
 void connector_add_frame(struct connector *connector, const struct frame *frame);
 
+/* Takes only the user and job ids from a frame. They are in the launching node's stream alone, so
+ * a reader of several streams can look ahead for them. */
+void connector_add_facts(struct connector *connector, const struct frame *frame);
+
 /* Instead of frames: sends the events that a profile selects, with its ranks. */
 int connector_add_profile(struct connector *connector, const struct profile *profile,
                           struct error *err);

@@ -18,7 +18,8 @@ enum {
     SILENT_INTERVALS = 3, /* and the seconds below: then a writer is taken for dead */
     SILENT_SECONDS = 10,
     START_SECONDS = 10, /* for a first frame */
-    LINGER_POLLS = 5,   /* after the last end, for one more node's first frame */
+    PREVIEW_FRAMES = 4,
+    LINGER_POLLS = 5, /* after the last end, for one more node's first frame */
 };
 
 struct writer {
@@ -74,6 +75,17 @@ static void read_file(struct tail *tail, struct run_file *file, bool last)
     }
 }
 
+static void preview_file(const struct follower *follower, const char *path)
+{
+    struct error ignored; /* reading the file in earnest will report it */
+    struct run_file *file = run_file_open(path, &ignored);
+    struct frame frame;
+    for (int i = 0;
+         file && i < PREVIEW_FRAMES && run_file_next(file, &frame, &ignored) == RUN_FILE_FRAME; i++)
+        follower->preview(follower->state, &frame);
+    run_file_close(file);
+}
+
 static int read_round(struct tail *tail, const char *folder, bool last, struct error *err)
 {
     struct stat status;
@@ -81,6 +93,8 @@ static int read_round(struct tail *tail, const char *folder, bool last, struct e
         names_add(&tail->paths, folder);
     else if (run_folder_list(folder, &tail->paths, err) != 0)
         return -1;
+    for (size_t i = tail->files.count; i < tail->paths.texts.count; i++)
+        preview_file(tail->follower, tail->paths.texts.items[i]);
     VEC_EXTEND(&tail->files, tail->paths.texts.count);
     for (size_t i = 0; i < tail->files.count; i++) {
         struct run_file **file = &tail->files.items[i];

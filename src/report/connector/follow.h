@@ -5,6 +5,8 @@
 #include "record/frame.h"
 
 struct follower {
+    /* Sees a new file's first frames, ahead of any more frames of other files. */
+    void (*preview)(void *state, const struct frame *frame);
     void (*frame)(void *state, const struct frame *frame);
     void (*problem)(void *state, const char *text); /* frames were skipped */
 

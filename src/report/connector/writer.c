@@ -24,6 +24,11 @@ static void write_message(void *state, const struct connector_message *message)
     writer->messages++;
 }
 
+static void preview(void *state, const struct frame *frame)
+{
+    connector_add_facts(((struct writer *)state)->connector, frame);
+}
+
 static void take_frame(void *state, const struct frame *frame)
 {
     connector_add_frame(((struct writer *)state)->connector, frame);
@@ -67,9 +72,10 @@ int connector_write(const struct export_request *request, const struct connector
     struct writer writer = {request, style};
     writer.connector = connector_create(write_message, &writer);
     fputs(style->header, request->out);
-    int result = profile ? connector_add_profile(writer.connector, profile, err)
-                         : follow_run(request->run,
-                                      &(struct follower){take_frame, note, flush, &writer}, err);
+    int result =
+        profile ? connector_add_profile(writer.connector, profile, err)
+                : follow_run(request->run,
+                             &(struct follower){preview, take_frame, note, flush, &writer}, err);
     if (result == 0)
         note_omissions(&writer);
     connector_destroy(writer.connector);
