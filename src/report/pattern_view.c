@@ -48,10 +48,10 @@ static void print_residual(const struct pattern *pattern, FILE *out)
 {
     const struct pattern_residual *residual = &pattern->residual;
     char *irregular = pattern_residual_text(pattern);
-    text_paragraph(out, "  ", "Explained: %s of %s between %s ranks; the residual is %s. %s",
+    text_paragraph(out, "  ", "Explained: %s of %s between %s ranks; the residual is %s.%s%s",
                    explained_text(pattern->explained).text, units_bytes(pattern->bytes).text,
                    units_exact((uint64_t)pattern->ranks).text, units_bytes(residual->bytes).text,
-                   irregular ? irregular : "");
+                   irregular ? " " : "", irregular ? irregular : "");
     free(irregular);
     if (pattern->pair_bytes > 0 && pattern->pair_bytes < pattern->bytes)
         text_paragraph(

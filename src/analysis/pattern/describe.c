@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 static const double MINOR_SHARE = 0.1;
+static const double FEW_PAIRS = 8;
 
 const char *pattern_kind_name(enum pattern_kind kind)
 {
@@ -196,6 +197,11 @@ char *pattern_term_text(const struct pattern_term *term, int32_t ranks)
     return buffer_take(&text);
 }
 
+static bool has_too_few_pairs(const struct pattern *pattern)
+{
+    return pattern->unstructured && pattern->residual.pairs <= FEW_PAIRS;
+}
+
 char *pattern_expression(const struct pattern *pattern)
 {
     struct buffer text = {0};
@@ -204,7 +210,9 @@ char *pattern_expression(const struct pattern *pattern)
         buffer_printf(&text, "%s%s", text.length ? " + " : "", part);
         free(part);
     }
-    if (pattern->unstructured)
+    if (has_too_few_pairs(pattern))
+        buffer_printf(&text, "%sa few pairs", text.length ? " + " : "");
+    else if (pattern->unstructured)
         buffer_printf(&text, "%sunstructured", text.length ? " + " : "");
     else if (!text.length)
         buffer_printf(&text, "%s", pattern->bytes > 0 ? "uneven collectives" : "no traffic");
@@ -284,6 +292,8 @@ char *pattern_meaning(const struct pattern *pattern)
 {
     const struct pattern_term *first = pattern->terms.count ? pattern->terms.items : NULL;
     const struct pattern_term *second = NULL;
+    if (!first && has_too_few_pairs(pattern))
+        return xstrdup("Too few pairs of ranks exchange data to show a pattern.");
     if (!first)
         return xstrdup(pattern->unstructured
                            ? "The traffic is unstructured: no known pattern fits it."
@@ -296,7 +306,7 @@ char *pattern_meaning(const struct pattern *pattern)
 
     struct buffer text = {0};
     if (pattern->unstructured)
-        buffer_printf(&text, "most point-to-point traffic is unstructured; besides, ");
+        buffer_printf(&text, "most point-to-point traffic fits no known pattern; besides, ");
     put_meaning(&text, first);
     if (second && !pattern->unstructured) {
         buffer_printf(&text, "; also, ");

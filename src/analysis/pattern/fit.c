@@ -161,9 +161,12 @@ static double direction_change(const struct remainder *left, const pair_list *pa
     VEC_FOR (pair, pairs) {
         double observed = *pair == INDEX_NONE ? 0 : left->graph->bytes[*pair];
         double before = *pair == INDEX_NONE ? 0 : left->bytes[*pair];
-        change += observed == 0 ? 1
-                                : pair_cost(before - scale, observed, scatter) -
-                                      pair_cost(before, observed, INFINITY);
+        /* A pair within an earlier term's scatter cannot tell that it is overshot. */
+        bool blurred = before != 0 && remainder_at(left, *pair) == 0;
+        change += observed == 0
+                      ? 1
+                      : pair_cost(before - scale, observed, blurred ? INFINITY : scatter) -
+                            pair_cost(before, observed, INFINITY);
         bytes += fabs(before - scale) - fabs(before);
     }
     return change + BYTES_WEIGHT * left->total_pairs * bytes / left->total;
@@ -194,11 +197,11 @@ static bool stands_out(const struct fit *fit, const struct pattern_term *term,
     double needed = 6 + 2 * log(fit->hunt->active_ranks) + 1.5 * parameters;
     if (is_renumbered(term))
         needed += 0.8 * lgamma(cells + 1);
-    if (sum->evidence >= needed)
-        return true;
-    if (term->kind == PATTERN_MANY_TO_MANY && 2 * cells > fit->hunt->active_ranks &&
+    if (term->kind == PATTERN_MANY_TO_MANY && cells > 0.75 * fit->hunt->active_ranks &&
         term->groups == 1)
         return sum->near >= 0.55 * sum->pairs;
+    if (sum->evidence >= needed)
+        return true;
     return cells <= TINY_CELLS && sum->error <= 0.12 * sum->bytes &&
            share >= (is_renumbered(term) ? 0.95 : 0.5);
 }
@@ -241,8 +244,8 @@ static bool is_honest(const struct fit *fit, const struct pattern_term *term,
 static double term_cost(const struct fit *fit, const struct pattern_term *term)
 {
     double scales = (distinct_scales(term, SAME_SCALE) + distinct_scales(term, 0)) / 2;
-    return TERM_COST + scales + (fit->member_cost + fit->order_cost) / 2 +
-           pattern_type_of(term->kind)->cost(term);
+    return TERM_COST * (fit->member_cost > 0 ? 1.5 : 1) + scales +
+           (fit->member_cost + fit->order_cost) / 2 + pattern_type_of(term->kind)->cost(term);
 }
 
 static bool is_chosen(const struct fit *fit, size_t direction, enum selection selection)
@@ -284,6 +287,7 @@ static struct candidate scale_term(const struct fit *fit, enum scaling scaling,
                                   .key = fit->hunt->key,
                                   .parent = fit->hunt->parent};
     candidate.term.directions.count = 0;
+    candidate.plain = fit->hunt->plain_shortlist != NULL;
     for (size_t i = 0; i < count; i++) {
         const struct tally *tally = &fit->tallies[i];
         if (!is_chosen(fit, i, selection))
@@ -298,6 +302,8 @@ static struct candidate scale_term(const struct fit *fit, enum scaling scaling,
         bool exact = scaling != SCALE_MEDIAN && tally->exact_floor;
         candidate.scatter[candidate.term.directions.count] = exact ? 0 : tally->scatter;
         candidate.key += tally->key * (uint64_t)fmod(direction.scale * 1024, 0x1p63);
+        candidate.plain &=
+            direction.scale == common && tally->exact_floor && tally->open == tally->pairs;
         VEC_PUSH(&candidate.term.directions, direction);
         add_tally(sum, tally);
     }
@@ -343,7 +349,7 @@ static void offer_scaled(struct fit *fit, enum scaling scaling, enum selection s
     hunt->best_share = fmax(hunt->best_share, share * sum.open / sum.pairs);
     hunt->settled |=
         hunt->left->total_pairs > LARGE_PAIRS && share > 0.9999 && sum.open == sum.pairs;
-    shortlist_add(hunt->shortlist, &candidate);
+    shortlist_add(candidate.plain ? hunt->plain_shortlist : hunt->shortlist, &candidate);
 }
 
 /* A look at a few cells turns most terms away. */

@@ -11,6 +11,7 @@ struct candidate {
     double score;    /* the length of the explanation afterwards; lower is better */
     uint64_t key;    /* the same for all sums of terms that leave the same remainder */
     size_t parent;
+    bool plain; /* it and the terms before it each have one scale, which no pair falls short of */
 };
 
 /* The best few, best first. */
@@ -32,6 +33,7 @@ struct hunt {
     double score;
     uint64_t key;
     size_t parent;
+    struct shortlist *plain_shortlist; /* NULL unless plain candidates have places of their own */
 
     /* For recognisers. */
     int32_t ranks, active_ranks;

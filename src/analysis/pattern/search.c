@@ -11,11 +11,12 @@
 
 enum {
     MAX_TERMS = 10,
-    MAX_WIDTH = 24,
+    MAX_WIDTH = 32,
     BEAM_PAIRS = 200000, /* that all the states of one level may hold together */
     QUICK_DIVISOR = 10,
 };
 
+static const double EXACT_BONUS = 12; /* a sum that leaves nothing is worth two more terms */
 static const double BASE_WORK = 1e8;
 static const double WORK_A_PAIR = 150;
 static const double QUICK_WORK_A_PAIR = 40;
@@ -25,6 +26,7 @@ struct state {
     double score, absent_bytes;
     uint64_t key;
     uint32_t node;
+    bool plain;
 };
 
 typedef VEC(struct state) beam;
@@ -36,7 +38,7 @@ struct search {
     size_t width;
     uint32_t best_node;
     double best_score;
-    bool exact; /* the best leaves nothing, so longer sums need not be tried */
+    bool exact; /* the best leaves nothing, so only one more term is worth trying */
 };
 
 static uint32_t add_node(struct search *search, uint32_t parent, const struct pattern_term *term,
@@ -55,13 +57,14 @@ static bool is_hopeless(const struct search *search, const struct state *state)
 {
     const struct remainder *left = &state->left;
     double within_reach = left->open_pairs + 2 * left->total_pairs * left->open_bytes / left->total;
-    return left->open_pairs < 2 || state->score - within_reach >= search->best_score;
+    return left->open_pairs < 2 || state->score - within_reach - EXACT_BONUS >= search->best_score;
 }
 
 static struct state follow(struct search *search, const struct state *parent,
                            struct candidate *candidate)
 {
-    struct state state = {remainder_copy(&parent->left), candidate->score, .key = candidate->key};
+    struct state state = {remainder_copy(&parent->left), candidate->score, .key = candidate->key,
+                          .plain = candidate->plain};
     cover_subtract(&state.left, &candidate->term, candidate->scatter);
     pattern_term_sum(&candidate->term);
 
@@ -74,10 +77,12 @@ static struct state follow(struct search *search, const struct state *parent,
     state.absent_bytes = parent->absent_bytes + fmax(0, candidate->term.bytes - taken);
     state.node = add_node(search, parent->node, &candidate->term, error + state.absent_bytes);
     search->budget.work -= (double)state.left.graph->pairs + candidate->term.pairs;
+    bool exact = error == 0 && is_exact(state.absent_bytes, state.left.total);
+    state.score -= exact ? EXACT_BONUS : 0;
     if (state.score < search->best_score - 1e-6) {
         search->best_score = state.score;
         search->best_node = state.node;
-        search->exact = error == 0 && is_exact(state.absent_bytes, state.left.total);
+        search->exact = exact;
     }
     return state;
 }
@@ -93,15 +98,24 @@ static beam next_level(struct search *search, const beam *states, int depth)
 {
     /* With less work left, the search narrows instead of stopping short of the small terms. */
     double reserve = search->budget.work * (1 - 1.0 / (depth < 4 ? 6 - depth : 3));
-    struct shortlist shortlist = {.room = search->width};
+    /* Terms that swallow parts of others score best at first, and would crowd out the true ones. */
+    struct shortlist plain = {.room = search->width / 2};
+    struct shortlist shortlist = {.room = search->width - plain.room};
     for (size_t i = 0; i < states->count && !budget_spent(&search->budget); i++) {
         const struct state *state = &states->items[i];
-        if (shortlist.best.count && search->budget.work < reserve)
-            break;
+        if (shortlist.best.count + plain.best.count &&
+            search->budget.work < (state->plain ? reserve / 2 : reserve))
+            continue;
         struct hunt hunt = {&state->left, &search->budget, &shortlist, state->score, state->key, i};
+        hunt.plain_shortlist = state->plain && plain.room ? &plain : NULL;
         if (!is_hopeless(search, state))
             hunt_run(&hunt);
     }
+    shortlist.room = search->width;
+    VEC_FOR (candidate, &plain.best)
+        shortlist_add(&shortlist, candidate);
+    free(plain.best.items);
+
     beam next = {0};
     VEC_FOR (candidate, &shortlist.best) {
         VEC_PUSH(&next, follow(search, &states->items[candidate->parent], candidate));
@@ -131,7 +145,7 @@ void pattern_search(const struct comm_graph *graph, const struct pattern_options
     double size = (double)graph->pairs + graph->ranks + 1;
     double work = options->quick ? BASE_WORK / QUICK_DIVISOR + QUICK_WORK_A_PAIR * size
                                  : BASE_WORK + WORK_A_PAIR * size;
-    struct state start = {remainder_start(graph)};
+    struct state start = {remainder_start(graph), .plain = true};
     start.score = 3 * start.left.total_pairs;
     struct search search = {
         .pattern = pattern,
@@ -143,7 +157,9 @@ void pattern_search(const struct comm_graph *graph, const struct pattern_options
 
     beam states = {0};
     VEC_PUSH(&states, start);
-    for (int depth = 0; depth < MAX_TERMS && states.count && !search.exact; depth++) {
+    bool last = false;
+    for (int depth = 0; depth < MAX_TERMS && states.count && !last; depth++) {
+        last = search.exact;
         beam next = next_level(&search, &states, depth);
         clear_beam(&states);
         states = next;

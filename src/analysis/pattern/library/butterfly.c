@@ -40,13 +40,14 @@ static void recognise(struct hunt *hunt, struct pattern_grid *members)
     }
 }
 
-/* The shape promises every stage. */
+/* The shape promises every stage. On 8 members it is left to the stencil on 2x2x2. */
 static bool settle(struct pattern_term *term)
 {
+    if (term->grid->cells == 8 && term->groups == 1)
+        return false;
     return (size_t)1 << term->directions.count >= (size_t)term->group_size;
 }
 
-/* A little more than a stencil on 2x2x2, which has the same pairs. */
 static double cost(const struct pattern_term *term)
 {
     return term->directions.count == 1 ? 2.5 : 1.75;

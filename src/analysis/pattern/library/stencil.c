@@ -59,11 +59,25 @@ static int32_t reach(const struct pattern_direction *direction)
     return longest;
 }
 
+static bool has_opposite(const struct pattern_term *term, const struct pattern_direction *direction)
+{
+    VEC_FOR (other, &term->directions) {
+        int opposed = 0;
+        for (int axis = 0; axis < GRID_MAX_AXES; axis++)
+            opposed += other->offset[axis] == -direction->offset[axis];
+        if (opposed == GRID_MAX_AXES)
+            return true;
+    }
+    return false;
+}
+
 double stencil_cost(const struct pattern_term *term)
 {
     double cost = 0.5 * term->grid->axes;
-    VEC_FOR (direction, &term->directions)
-        cost += stencil_face_axis(direction) >= 0 ? 0 : reach(direction) > 2 ? 1.5 : 0.25;
+    VEC_FOR (direction, &term->directions) {
+        cost += stencil_face_axis(direction) >= 0 ? 0 : reach(direction) > 2 ? 1.5 : 0.5;
+        cost += term->kind == PATTERN_STENCIL && !has_opposite(term, direction) ? 0.5 : 0;
+    }
     return cost;
 }
 
