@@ -19,6 +19,7 @@ enum {
     MOST_IN_ONE_WAIT = 1024,
     SPARE_PASSES = 2, /* through the loop's code, before or after the loop */
     FEWEST_BINS = 4,
+    MOST_CALLS_A_MARK = 500,
 };
 
 static const double least_share = 0.3; /* of the run */
@@ -228,7 +229,8 @@ static void *compute(struct analysis_context *context)
     if (loop.rank == 0 && profile_first_calls(profile)->list.count)
         search.first = profile_first_calls(profile);
     choose_marker(&search);
-    if (!search.calls)
+    /* Where nearly every call is a poll, the few others say nothing about the program's rhythm. */
+    if (!search.calls || search.rank->totals.count / search.calls > MOST_CALLS_A_MARK)
         return NULL;
     loop.marker = search.marker;
     loop.iterations = count_iterations(&search);
