@@ -61,3 +61,14 @@ json_t *json_file_load(const char *path, struct error *err)
     line_reader_close(lines);
     return document;
 }
+
+int json_file_follows(struct line_reader *lines, struct error *err)
+{
+    size_t length, at = 0;
+    const char *start = line_reader_peek(lines, 256, &length, err);
+    if (!start)
+        return -1;
+    while (at < length && (unsigned char)start[at] <= ' ')
+        at++;
+    return at < length && start[at] == '{';
+}

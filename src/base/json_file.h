@@ -11,7 +11,11 @@
  */
 json_t *json_file_load(const char *path, struct error *err);
 
-/* The same for what is left of `lines`, none of which it takes. */
+/* Whether what is left of `lines` starts as a JSON object does: 1, 0, or -1 if it cannot be read.
+ */
+int json_file_follows(struct line_reader *lines, struct error *err);
+
+/* The same as json_file_load for what is left of `lines`, none of which it takes. */
 json_t *json_file_read(struct line_reader *lines, struct error *err);
 
 #endif

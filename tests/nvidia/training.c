@@ -45,6 +45,19 @@ static void compute(void)
     stand_in_synchronise(ACTIVITY_STREAM_WAITS_FOR_EVENT, 100 * MS);
 }
 
+static void take_steps(void)
+{
+    stand_in_kernel("assemble", 500ULL * MS);
+    stand_in_kernel("matvec", 8ULL * MS);
+    for (int step = 0; step < 50; step++) {
+        stand_in_kernel("matvec", 8ULL * MS);
+        stand_in_kernel("dot", MS);
+        stand_in_kernel("dot", MS);
+        stand_in_kernel("tiny", MS / 100);
+        stand_in_kernel("ncclDevKernel_AllReduce", 5ULL * MS);
+    }
+}
+
 static void *join(void)
 {
     struct nccl_id id = {.bytes = {[0] = 'a', [127] = 'z'}};
@@ -94,6 +107,8 @@ static void act(const char *what)
     const char *go = getenv("GO");
     if (strcmp(what, "compute") == 0) {
         compute();
+    } else if (strcmp(what, "steps") == 0) {
+        take_steps();
     } else if (strcmp(what, "uneven") == 0) {
         stand_in_kernel("attention", rank == 2 ? 2000ULL * MS : MS);
         stand_in_kernel("ncclDevKernel_AllReduce", rank == 2 ? MS : 2000ULL * MS);
