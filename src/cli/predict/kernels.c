@@ -66,17 +66,17 @@ int predict_ncu_command(const struct settings *settings, const struct profile *p
                         struct error *err)
 {
     struct analysis_context *context = analysis_create(profile, settings);
-    const struct timestep *loop = analysis_get(context, &timestep_analysis);
+    const struct timestep *loop = timestep_of(context);
     struct ncu_command command;
     int result = ncu_command_for(context, settings_number(settings, "kernel-share") / 100,
-                                 loop->iterations, &command, err);
+                                 loop ? loop->iterations : 0, &command, err);
     if (result == 0) {
         command_say(
             "%zu kernels make up %s of the GPU time in a loop of %s steps%s. Run this as one "
             "rank, with the others as they were:",
             command.kernels, units_percent(command.share).text,
             units_exact(command.iterations).text,
-            loop->iterations ? "" : " (guessed from the kernels' counts)");
+            loop ? "" : " (guessed from the kernels' counts)");
         fprintf(out, "%s\n", command.text);
         free(command.text);
     }
