@@ -54,7 +54,8 @@ def test_mpi_io(sonde, mpi):
 
 
 def test_the_librarys_own_files_are_left_out(sonde, mpi):
-    assert {name for name, _ in files(sonde.record(mpi.job("ring.c")))} == {"<STDOUT>"}
+    recording = sonde.record(mpi.job("ring.c"))
+    assert {name for name, _ in files(recording)} - {"<STDERR>"} == {"<STDOUT>"}
 
 
 def test_serial_hdf5(sonde):

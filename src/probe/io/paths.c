@@ -18,7 +18,7 @@ static const char system_paths[] =
     "ompi.*.*/,openmpi-sessions-*/,pmix.*.*/,pmix_dstor_*/,prte.*.*/,prterun.*.*/,spmix_appdir_*/,"
     "/dev/shm/vader_segment.*,/dev/shm/sm_segment.*,/dev/shm/open_mpi.*,/dev/shm/osc_*,"
     "/dev/shm/mpich_*,/dev/shm/ucx_*,/dev/shm/psm*_shm*,/dev/shm/sem.*,/dev/shm/__KMP_*,"
-    "mpich_shar_tmp*";
+    "mpich_shar_tmp*,pmix-gds-*,/tmp/ompi.*/";
 static const char scratch_paths[] = "/dev/shm,/var/tmp,/run/media";
 
 static char excluded[4096], included[4096];
