@@ -82,8 +82,8 @@ double counter_unit(const char *unit)
     return unit[0] ? NAN : 1;
 }
 
-void counters_add(struct counter_set *set, const char *kernel, uint64_t key, enum counter counter,
-                  double sum, double launches)
+void counter_set_add(struct counter_set *set, const char *kernel, uint64_t key,
+                     enum counter counter, double sum, double launches)
 {
     bool first;
     uint32_t id = names_add(&set->names, kernel);
@@ -181,8 +181,8 @@ static int derive(const struct counter_set *set, uint32_t id, struct kernel *ker
     return 0;
 }
 
-int counters_finish(const struct counter_set *set, struct kernel_profile *profile,
-                    struct error *err)
+int counter_set_finish(const struct counter_set *set, struct kernel_profile *profile,
+                       struct error *err)
 {
     if (set->device)
         profile->device = names_keep(&profile->texts, set->device);
@@ -195,7 +195,7 @@ int counters_finish(const struct counter_set *set, struct kernel_profile *profil
     return 0;
 }
 
-void counters_clear(struct counter_set *set)
+void counter_set_clear(struct counter_set *set)
 {
     names_clear(&set->names);
     index_clear(&set->seen);

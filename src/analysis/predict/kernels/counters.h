@@ -44,16 +44,16 @@ bool counter_named(const char *metric, enum counter *counter, double *scale);
 double counter_unit(const char *unit);
 
 /* `sum` covers `launches` launches, which `key` tells from the kernel's others. */
-void counters_add(struct counter_set *set, const char *kernel, uint64_t key, enum counter counter,
-                  double sum, double launches);
+void counter_set_add(struct counter_set *set, const char *kernel, uint64_t key,
+                     enum counter counter, double sum, double launches);
 
 /* Reads every table of a profiler's CSV output. */
-int counters_read(struct counter_set *set, struct line_reader *lines, struct error *err);
+int counter_set_read(struct counter_set *set, struct line_reader *lines, struct error *err);
 
 /* Adds the kernels to `profile`. Fails, naming a counter and the command, if one is missing. */
-int counters_finish(const struct counter_set *set, struct kernel_profile *profile,
-                    struct error *err);
-void counters_clear(struct counter_set *set);
+int counter_set_finish(const struct counter_set *set, struct kernel_profile *profile,
+                       struct error *err);
+void counter_set_clear(struct counter_set *set);
 
 /* The ncu options that give every counter. The caller frees them. */
 char *counters_ncu_options(void);

@@ -84,8 +84,8 @@ static int read_file(struct kernel_profile *profile, struct counter_set *counter
     struct line_reader *lines = line_reader_open(path, err);
     int is_json = lines ? json_file_follows(lines, err) : -1, result = -1;
     if (is_json >= 0)
-        result =
-            is_json ? read_gpuroofperf(profile, lines, err) : counters_read(counters, lines, err);
+        result = is_json ? read_gpuroofperf(profile, lines, err)
+                         : counter_set_read(counters, lines, err);
     line_reader_close(lines);
     return result;
 }
@@ -98,11 +98,11 @@ int kernel_profile_load(struct kernel_profile *profile, const char *const *paths
     profile->device = "";
     for (size_t i = 0; i < count && result == 0; i++)
         result = read_file(profile, &counters, paths[i], err);
-    if (result == 0 && counters_finish(&counters, profile, err) != 0)
+    if (result == 0 && counter_set_finish(&counters, profile, err) != 0)
         result = error_prefix(err, "%.100s", paths[0]);
     if (result == 0 && !profile->kernels.count)
         result = error_set(err, "%s lists no kernel", count ? paths[0] : "the profile");
-    counters_clear(&counters);
+    counter_set_clear(&counters);
     return result;
 }
 

@@ -59,8 +59,8 @@ static int add_value(struct profiler_table *table, enum counter counter, int col
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         key = hash_combine(key, hash_text(cell(table, parts[i])));
     note_device(table, cell(table, table->device));
-    counters_add(table->set, cell(table, table->kernel), key, counter, value * factor * launches,
-                 launches);
+    counter_set_add(table->set, cell(table, table->kernel), key, counter, value * factor * launches,
+                    launches);
     return 0;
 }
 
@@ -172,7 +172,7 @@ static bool is_header(const char *line)
 
 /* Each table is read from a copy, in which the lines before it are empty, so its own keep their
  * numbers. */
-int counters_read(struct counter_set *set, struct line_reader *lines, struct error *err)
+int counter_set_read(struct counter_set *set, struct line_reader *lines, struct error *err)
 {
     struct buffer text = {0};
     struct line line;
