@@ -247,6 +247,12 @@ def test_jobs_become_steps_and_the_analysis_runs_on_them(sonde):
     assert sorted(steps) == [[("/o", "posix")], [("/out", "posix")]]
 
 
+def test_hiccups_all_through_a_run_are_no_slow_phase(sonde):
+    lines = [message("write", step / 100, 100, file="/out", dur=0.001 if step % 3 else 0.009)
+             for step in range(1000)]
+    assert imported(sonde, "\n".join(lines)).report["io"]["slow_phases"] == []
+
+
 def test_a_long_list_of_files_keeps_every_path_and_byte(sonde):
     lines = [message("write", 1, size, file=f"/f{size}", record=size) for size in range(1, 2101)]
     report = imported(sonde, "\n".join(lines)).report

@@ -21,9 +21,14 @@ static const double least_density = 0.1;
 /* and costs a rank both of these: seconds, and a share of the step. */
 static const double least_seconds = 0.2, least_share = 0.01;
 
+/* Hiccups that go on all the time are no phase. So this share of the work lies outside all slow
+ * stretches, and a stretch is this many times as slow as that work. */
+static const double least_rest = 0.2, least_contrast = 1.5;
+
 struct stretch {
     uint32_t node, first, end; /* bins */
     double actual, usual;      /* a rank */
+    double ranks;
 };
 
 typedef VEC(struct stretch) stretches;
@@ -38,7 +43,7 @@ struct search {
 static void keep_if_costly(const struct search *search, uint32_t first, uint32_t end)
 {
     const struct io_pace_bin *bins = io_pace_of(search->pace, search->node);
-    struct stretch stretch = {search->node, first, end};
+    struct stretch stretch = {search->node, first, end, .ranks = search->ranks};
     for (uint32_t bin = first; bin < end; bin++) {
         stretch.actual += bins[bin].actual / search->ranks;
         stretch.usual += bins[bin].usual / search->ranks;
@@ -79,6 +84,23 @@ static double effective_ranks(const struct io_totals *totals, const struct profi
         most = fmax(most, totals->rank_seconds[*rank]);
     }
     return most > 0 ? sum / most : 1;
+}
+
+/* The slowdown that a stretch must reach to stand out from the rest of the run. */
+static double slowdown_needed(const struct profile *profile, const struct io_pace *pace,
+                              const stretches *found)
+{
+    double actual = 0, usual = 0;
+    for (size_t i = 0; i < profile->nodes.count * pace->axis.bins; i++) {
+        actual += pace->bins[i].actual;
+        usual += pace->bins[i].usual;
+    }
+    double all = usual;
+    VEC_FOR (stretch, found) {
+        actual -= stretch->actual * stretch->ranks;
+        usual -= stretch->usual * stretch->ranks;
+    }
+    return usual > least_rest * all ? least_contrast * actual / usual : INFINITY;
 }
 
 static int costliest_first(const void *left, const void *right)
@@ -125,8 +147,10 @@ static void *compute(struct analysis_context *context)
                                      fmax(least_seconds, least_share * totals->elapsed), &found});
     vec_sort(found.items, found.count, sizeof *found.items, costliest_first);
     struct io_slow *slow = xcalloc(1, sizeof *slow);
+    double needed = slowdown_needed(profile, &events->pace, &found);
     VEC_FOR (stretch, &found)
-        place(slow, &events->pace.axis, stretch);
+        if (stretch->actual >= needed * stretch->usual)
+            place(slow, &events->pace.axis, stretch);
     free(found.items);
     slow->lost_seconds = fmin(slow->lost_seconds, totals->seconds.max);
     VEC_FOR (phase, &slow->phases)

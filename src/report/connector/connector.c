@@ -180,13 +180,14 @@ static bool find_subject(const struct origin *origin, const struct io_fold_row *
 {
     uint32_t process = id_map_get(&origin->stream->process_ids, row->process);
     uint32_t file = id_map_get(&origin->stream->file_ids, row->file);
-    if (process == INDEX_NONE || file == INDEX_NONE || row->op >= IO_OPS)
+    if (process >= origin->stream->processes.count || file >= origin->stream->files.count ||
+        row->op >= IO_OPS)
         return false;
     subject->process = &origin->stream->processes.items[process];
     subject->file = &origin->stream->files.items[file];
     uint32_t at = index_add(&subject->process->index, subject->file->row.layer,
                             (uint64_t)subject->file->record_id, NULL);
-    VEC_EXTEND(&subject->process->counters, at + 1);
+    VEC_EXTEND(&subject->process->counters, (size_t)at + 1);
     subject->counters = &subject->process->counters.items[at];
     subject->rank = origin->scan ? scan_selected_rank(origin->scan, row->process, row->region)
                                  : subject->process->rank;
