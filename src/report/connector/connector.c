@@ -275,9 +275,11 @@ static void read_table(const struct origin *origin, const struct table *table)
 void connector_add_facts(struct connector *connector, const struct frame *frame)
 {
     struct table table;
+    struct table_cursor cursor;
     for (const uint8_t *at = frame->at; table_split(&at, frame->end, &table, NULL) > 0;)
-        if (table_is(&table, &fact_table))
-            read_table(&(struct origin){connector}, &table);
+        if (scan_open(&cursor, &table, &fact_table))
+            for (const void *row; (row = table_next(&cursor));)
+                read_fact(&(struct origin){connector}, row);
 }
 
 void connector_add_frame(struct connector *connector, const struct frame *frame)
