@@ -5,7 +5,7 @@ import re
 from urllib.parse import parse_qs, urlparse
 
 import pytest
-from support import BUILD
+from support import BUILD, compile_program
 from support.pages import drag, figures, page_data, page_url, write_page
 
 FACE = 32768
@@ -71,7 +71,7 @@ def test_tables_sort_by_keyboard_and_keep_their_order_in_the_url(visit, url):
 
     page.locator('[data-table="sites"]').getByRole("button", name="Details").first().click()
     assert "rank 21 (100%)" in page.text("tr.detail")
-    page.locator('[data-table="sites"] .strip').first().hover(position={"x": 47, "y": 10})
+    page.locator('[data-table="sites"] .strip').first().hover(position={"x": 43, "y": 10})
     assert page.text(".tooltip") == "Rank 21: 10.0 ms"
 
 
@@ -121,6 +121,15 @@ def test_pattern_is_drawn_as_its_grid(visit, solver, url):
     assert page.text(".expression") == solver.report["pattern"]["expression"]
     numbers = page.locator('[data-keys="pattern"] .diagram .rank').allTextContents()
     assert sorted(map(int, numbers)) == list(range(64))
+
+
+def test_placement_before_and_after(visit, solver, url):
+    page = visit(url + "#show=placement")
+    placement = solver.report["placement"]
+    nodes = page.locator('[data-keys="placement"] .rank').allTextContents()
+    sides = ["before"] + ["after"] * (not placement["already_good"])
+    assert list(map(int, nodes)) == [node for side in sides for node in placement["grid"][side]]
+    assert page.rows("placements")[0]["On node"] == "66.7%"
 
 
 def test_drill_down_and_back(visit, url):
@@ -212,11 +221,10 @@ def test_one_rank_killed_and_empty_runs_render(visit, sonde):
     assert page.rows("unfinished")[0]["Rank"] == "7"
     killed = page.every_tab()
 
-    nothing = sonde.record(["/nonexistent"], status=None)
-    if not nothing.folder.exists():
-        nothing = sonde.record(["true"])
-    empty = visit(page_url(nothing)).every_tab()
-    assert nothing.report["verdict"]["headline"] in empty["Overview"]
+    source = sonde.directory / "unseen.c"
+    source.write_text("int main(void) { return 0; }\n")
+    empty = visit(page_url(sonde.record([compile_program(source, "-static")]))).every_tab()
+    assert "Nothing recorded" in empty["Overview"]
     for text in (*alone.values(), *killed.values(), *empty.values()):
         assert not re.search(r"NaN|undefined|\bnull\b|Infinity", text)
 

@@ -31,6 +31,7 @@ export function startApp(view: (printing: boolean) => Child): () => void {
     styled(root, { "min-height": `${root.offsetHeight}px` });
     root.classList.toggle("printing", printing);
     fill(root, view(printing));
+    if (printing) for (const details of root.querySelectorAll("details")) details.open = true;
     applyTheme(printing ? "light" : undefined);
     drawPending();
     root.style.removeProperty("min-height");

@@ -5,7 +5,7 @@ import type uPlot from "uplot";
 import { paint, shades, type Ramp } from "./colours";
 import { h, type Child } from "./dom";
 import { shortened } from "./drawing";
-import { isMeasured, type Format, type Value } from "./format";
+import { isMeasured, trimmed, type Format, type Value } from "./format";
 import { rampLegend } from "./layout";
 import { axis, LEFT_AXIS_WIDTH, moment, plot, timeOptions, type TimeAxis } from "./plot";
 import { term, tipRows } from "./tooltip";
@@ -116,7 +116,7 @@ export interface HeatMap {
 /** A round top for a scale of shares, so that a small share does not look like a large one. */
 export function shareScale(rows: (readonly Value[])[]): number {
   const most = max(rows, (values) => max(values, (value) => value)) ?? 0;
-  return [0.1, 0.25, 0.5].find((top) => most <= 0.8 * top) ?? 1;
+  return [0.001, 0.01, 0.1, 0.25, 0.5].find((top) => most <= 0.8 * top) ?? 1;
 }
 
 export function heatMap(map: HeatMap): HTMLElement {
@@ -146,7 +146,7 @@ export function heatMap(map: HeatMap): HTMLElement {
   };
   return h(
     "figure",
-    rampLegend(ramp, term(map.label, map.definition), map.format(0), map.format(most)),
+    rampLegend(ramp, term(map.label, map.definition), map.format(0), trimmed(map.format)(most)),
     timeLanes({
       label: map.rowLabel,
       rows: rows.map((row) => row.label),

@@ -12,6 +12,11 @@ export function columns(...children: Child[]): HTMLElement {
   return h("div.columns", children);
 }
 
+/** Side by side, each as wide as it needs. */
+export function flow(...children: Child[]): HTMLElement {
+  return h("div.flow", children);
+}
+
 export function note(...children: Child[]): HTMLElement {
   return h("p.note", children);
 }

@@ -110,6 +110,7 @@ export function callTable<Row extends Call>(
       id,
       rows,
       sort: inRange?.label ?? "Mean",
+      limit: 10,
       detail,
       columns: [
         name,

@@ -15,6 +15,8 @@ import { RANKS_TAB, sectionLink, tabId } from "./parts";
 import type { Section } from "./section";
 import type { Report } from "./types";
 
+const LEAST_SECTIONS_FOR_CONTENTS = 4;
+
 function titleOf(section: Section): Child {
   const range = state.range();
   if (!range) return section.title;
@@ -93,7 +95,7 @@ function rangeControls(report: Report): HTMLElement {
       inputmode: "decimal",
       "aria-label": label,
       "data-key": label,
-      value: Number(value.toFixed(6)),
+      value: state.range() ? value : Number(value.toPrecision(4)),
       onkeydown: (event: KeyboardEvent) => event.key === "Enter" && apply(),
     });
   const [from, to] = [input("From second", range.from), input("To second", range.to)];
@@ -108,6 +110,20 @@ function rangeControls(report: Report): HTMLElement {
       state.range() && button("Whole run", () => state.go({ from: null, to: null })),
     ),
     h("small.screen-only", "Or drag across any chart over time"),
+  );
+}
+
+/** Links to the sections of a long tab. */
+function contents(report: Report, all: Section[], tab: string): Child {
+  const shown = all.filter((section) => section.tab === tab && hasData(report, section));
+  return (
+    shown.length >= LEAST_SECTIONS_FOR_CONTENTS &&
+    tab !== RANKS_TAB &&
+    h(
+      "nav.toolbar.screen-only",
+      { "aria-label": "On this tab" },
+      shown.slice(1).map(({ keys, title }) => sectionLink(keys[0] ?? "", title)),
+    )
   );
 }
 
@@ -152,7 +168,11 @@ export function reportView(report: Report, printing = false): Child {
     h(
       "main.stack",
       incompleteBanner(report),
-      ranged && rangeControls(report),
+      h(
+        "div.toolbar.tab-tools",
+        ranged && rangeControls(report),
+        contents(report, sections, chosen),
+      ),
       tabContent(report, sections, chosen),
     ),
   ];

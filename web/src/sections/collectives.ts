@@ -1,7 +1,7 @@
 // Collective operations by communicator.
 import * as format from "../kit/format";
 import { numberColumn, table } from "../kit/table";
-import { cutNote, rankColumn } from "../report/parts";
+import { cutNote, rankLink } from "../report/parts";
 import type { Section } from "../report/section";
 import { TERMS } from "../report/terms";
 
@@ -31,7 +31,11 @@ export default {
           columns: [
             { label: "Call", value: (row) => row.call },
             { label: "Communicator", value: (row) => row.communicator },
-            rankColumn("Root", (row) => row.root),
+            {
+              label: "Root",
+              value: (row) => row.root,
+              cell: (row) => row.root != null && rankLink(row.root),
+            },
             numberColumn("Ranks", format.exact, (row) => row.ranks),
             numberColumn(
               "Instances",

@@ -21,10 +21,11 @@ export default {
     table<Communicator>({
       id: "communicators",
       rows: report.communicators as Communicator[],
+      sort: "Size",
       limit: 6,
       columns: [
         { label: "Name", value: (row) => row.name },
-        { label: "Made by", value: (row) => row.made_by },
+        { label: "Made by", value: (row) => row.made_by ?? "" },
         { label: "World ranks", value: (row) => row.members },
         { label: "Grid", value: (row) => row.dims?.join(" × ") ?? "", optional: true },
         numberColumn("Size", format.exact, (row) => row.size),

@@ -52,7 +52,12 @@ function totals(report: Report, io: Io): Child {
       value: format.seconds(io.seconds?.mean),
       detail: share != null && `${format.percent(share)} of the average rank`,
     },
-    whole && { label: "Peak rate", value: format.byteRate(io.peak_bytes_per_second) },
+    whole && {
+      label: "Peak rate",
+      value: format.byteRate(io.peak_bytes_per_second),
+      definition:
+        "The highest rate of all ranks together, over a shorter time than one step of the chart.",
+    },
   ]);
 }
 
@@ -85,7 +90,7 @@ function rankMap(report: Report, { timeline }: Io, bands = timeline.ranks): Chil
         label: span(band.first_rank, band.last_rank),
         values: band.io_share,
       })),
-      time: timeAxis(report),
+      time: timeAxis(report, bands === timeline.ranks),
       start: timeline.from_seconds,
       step: timeline.bin_seconds,
       max: shareScale(timeline.ranks.map((band) => band.io_share)),

@@ -2,7 +2,7 @@
 import { choice, link } from "../kit/controls";
 import { fill, h, type Child } from "../kit/dom";
 import * as format from "../kit/format";
-import { columns, note, toolbar } from "../kit/layout";
+import { flow, note, toolbar } from "../kit/layout";
 import * as state from "../kit/state";
 import { numberColumn, table, type Column } from "../kit/table";
 import {
@@ -95,7 +95,7 @@ function phaseTable(io: Io): Child {
 }
 
 function sizes(io: Io): Child {
-  return columns(
+  return flow(
     io.layers.flatMap((layer) =>
       (["read", "write"] as const).map((kind) => {
         const chart = sizeHistogram(
@@ -134,7 +134,7 @@ function job(report: Report): Child {
           io.nodes,
           nodeColumn((row) => row.host),
         ),
-        cutNote(report, "io.nodes", "the first"),
+        cutNote(report, "io.nodes", "a part"),
       ]),
     Rank: () =>
       wholeRun([
@@ -143,7 +143,7 @@ function job(report: Report): Child {
           io.ranks,
           rankColumn("Rank", (row) => row.rank),
         ),
-        cutNote(report, "io.ranks", "the first"),
+        cutNote(report, "io.ranks", "a part"),
       ]),
     "HDF5 dataset": () =>
       wholeRun(

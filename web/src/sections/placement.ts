@@ -133,7 +133,7 @@ export default {
   title: "Placement",
   tab: "Communication",
   order: 320,
-  howToMeasure: 'Record on several nodes, or plan for them with "sonde place RUN --per-node K".',
+
   job: (report) => {
     const placement = report.placement as Placement;
     const named = (name: string): Order | undefined =>

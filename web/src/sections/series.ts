@@ -23,10 +23,10 @@ function rangeFigures(report: Report, series: Series): Child {
   );
   const total = (value: (bin: Bin) => format.Value): number =>
     weightedSum(series.bins.map(value), weights);
-  const [computation, mpi] = [
-    total((bin) => bin.computation_seconds),
-    total((bin) => bin.mpi_seconds),
-  ];
+  // Bins only approximate where a long call's time fell, so the whole run takes the exact totals.
+  const exact = state.range() ? null : report.time;
+  const computation = exact?.computation.mean ?? total((bin) => bin.computation_seconds);
+  const mpi = exact?.mpi?.mean ?? total((bin) => bin.mpi_seconds);
   const share = (part: number): string =>
     `${format.percent(format.ratio(part, computation + mpi))} of the average rank`;
   const memory = max(series.bins, (bin, i) => (weights[i] ? bin.max_resident_bytes : null));

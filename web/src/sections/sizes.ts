@@ -1,7 +1,7 @@
 // Histograms of message sizes.
 import { h } from "../kit/dom";
 import { heading } from "../kit/format";
-import { columns } from "../kit/layout";
+import { flow } from "../kit/layout";
 import { sizeHistogram } from "../report/parts";
 import type { Section } from "../report/section";
 import type { SizeBucket } from "../report/types";
@@ -17,7 +17,7 @@ export default {
     );
     return (
       kinds.length > 0 &&
-      columns(
+      flow(
         kinds.map(([kind, buckets]) =>
           h(
             "div",
