@@ -1,7 +1,7 @@
 """The kernel models' errors against measured V100 times. Nothing is timed.
 
 It reads gpuroofperf's files from ../shared/data/gpu-model. No model sees a kernel's measured time.
-"Held out" chooses the overlap exponent and the launch cost on three programs, and scores the fourth.
+"Held out" chooses the overlap exponent and launch cost on three programs, and scores the fourth.
 """
 
 import json
@@ -42,7 +42,7 @@ def predict(path: Path, model: str) -> Any:
 def kernels_of(folder: Path) -> list[Kernel]:
     return [Kernel(new["measured_seconds"], old["seconds"], new["seconds"], new["compute_seconds"],
                    max(new["dram_seconds"], new["l2_seconds"]), new["launches"])
-            for path in sorted(folder.rglob("*.*"))
+            for path in sorted(folder.rglob("*.*")) if "compute_ops" in path.read_text()
             for old, new in zip(predict(path, "roofline"), predict(path, "counters"))]
 
 

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    WARM_UP_ITERATIONS = 2
+    WARM_UP_ITERATIONS = 2,
+    MOST_IN_SET_UP = 64,
 };
 
 /* NCCL's kernels cannot be replayed, since they wait for other ranks. */
@@ -21,17 +22,34 @@ static uint64_t launches_a_rank(const struct gpu_summary *summary,
     return (row->work.totals.count + summary->ranks.count - 1) / summary->ranks.count;
 }
 
-/* With no loop to go by: the fewest launches among the repeated kernels of some weight. */
+/* The launches of a kernel that is repeated and takes a twentieth of the time; else 0. */
+static uint64_t weighty_launches(const struct gpu_summary *summary,
+                                 const struct gpu_kernel_summary *row)
+{
+    uint64_t launches = launches_a_rank(summary, row);
+    bool weighty = row->work.totals.ns >= summary->work[GPU_KERNEL].totals.ns / 20;
+    return weighty && launches > WARM_UP_ITERATIONS ? launches : 0;
+}
+
+/* With no loop to go by: the count, near the fewest launches, that leaves least over for set-up. */
 static uint64_t guess_iterations(const struct gpu_summary *summary)
 {
-    uint64_t fewest = 0, weighty = summary->work[GPU_KERNEL].totals.ns / 20;
+    uint64_t fewest = 0, best = 1, least_over = UINT64_MAX;
     VEC_FOR (row, &summary->kernels) {
-        uint64_t launches = launches_a_rank(summary, row);
-        if (launches > WARM_UP_ITERATIONS && row->work.totals.ns >= weighty &&
-            (!fewest || launches < fewest))
+        uint64_t launches = weighty_launches(summary, row);
+        if (launches && (!fewest || launches < fewest))
             fewest = launches;
     }
-    return fewest ? fewest : 1;
+    for (uint64_t guess = fewest; guess > fewest / 2 && fewest - guess < MOST_IN_SET_UP; guess--) {
+        uint64_t over = 0;
+        VEC_FOR (row, &summary->kernels)
+            over += weighty_launches(summary, row) % guess;
+        if (over < least_over) {
+            least_over = over;
+            best = guess;
+        }
+    }
+    return best;
 }
 
 /* Any odd character becomes a dot, which is safe in the shell's quotes and matches it. */

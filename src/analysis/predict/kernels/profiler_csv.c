@@ -16,6 +16,7 @@ struct profiler_table {
     struct counter_set *set;
     struct table_reader *reader;
     int kernel, launch, process, device, launches;
+    bool started;      /* a row with a kernel has been seen */
     VEC(double) units; /* by column, where a row of units follows the header */
 };
 
@@ -80,10 +81,14 @@ static int read_metric_row(struct profiler_table *table, int metric, struct erro
 /* Units follow the header, in a row without a kernel. Returns whether this row has none. */
 static bool take_units(struct profiler_table *table)
 {
-    if (*cell(table, table->kernel))
+    if (*cell(table, table->kernel)) {
+        table->started = true;
         return false;
-    for (size_t column = table->units.count ? SIZE_MAX : 0;
-         column < table_reader_width(table->reader); column++)
+    }
+    if (table->started)
+        return true;
+    table->units.count = 0;
+    for (size_t column = 0; column < table_reader_width(table->reader); column++)
         VEC_PUSH(&table->units, counter_unit(cell(table, (int)column)));
     return true;
 }
