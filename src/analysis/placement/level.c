@@ -161,7 +161,8 @@ static void consider(struct exchanger *ex, int32_t full, int32_t other, struct e
     for (int32_t j = first[other]; ex->mind_cut && j < first[other + 1]; j++)
         ex->gains[j] = (double)cut_graph_gain(all->graph, ex->part, items[j], full);
     double from_share = per_capacity(all, full, 1), to_share = per_capacity(all, other, 1);
-    for (int32_t i = first[full]; i < first[full + 1]; i++) {
+    for (int32_t i = first[full]; i < first[full + 1] && ex->work < EXCHANGE_BUDGET; i++) {
+        ex->work += members_count(&ex->members, other);
         double gain =
             ex->mind_cut ? (double)cut_graph_gain(all->graph, ex->part, items[i], other) : 0;
         for (int32_t j = first[other]; j < first[other + 1]; j++) {
@@ -178,7 +179,6 @@ static void consider(struct exchanger *ex, int32_t full, int32_t other, struct e
                 *best = (struct exchange){&items[i], &items[j], score};
         }
     }
-    ex->work += (int64_t)members_count(&ex->members, full) * members_count(&ex->members, other);
 }
 
 static bool relieve_fullest(struct exchanger *ex)

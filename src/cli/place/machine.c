@@ -158,6 +158,20 @@ static int32_t implied_capacity(const struct settings *settings, const struct pr
     return (int32_t)most;
 }
 
+/* A last node that is like the first but had fewer ranks was only part-filled. */
+static void take_recorded_capacities(const struct profile *profile, int32_t spare,
+                                     struct machine *machine)
+{
+    const struct profile_node *first = profile->nodes.items;
+    VEC_FOR (node, &profile->nodes) {
+        bool part_filled = node == first + profile->nodes.count - 1 && node->cpus == first->cpus &&
+                           node->ranks.count < first->ranks.count;
+        VEC_PUSH(&machine->capacities, (int32_t)(part_filled ? first : node)->ranks.count);
+    }
+    while (spare--)
+        VEC_PUSH(&machine->capacities, (int32_t)first->ranks.count);
+}
+
 static int size_nodes(const struct settings *settings, const struct profile *profile, int32_t ranks,
                       int32_t spare, const struct listed *listed, struct machine *machine,
                       struct error *err)
@@ -183,10 +197,7 @@ static int size_nodes(const struct settings *settings, const struct profile *pro
     }
     bool whole_run = profile && profile->measured_ranks == profile->rank_count;
     if (!per_node && !nodes && whole_run) {
-        VEC_FOR (node, &profile->nodes)
-            VEC_PUSH(&machine->capacities, (int32_t)node->ranks.count);
-        while (spare--)
-            VEC_PUSH(&machine->capacities, (int32_t)profile->nodes.items[0].ranks.count);
+        take_recorded_capacities(profile, spare, machine);
         return 0;
     }
     int32_t each = per_node ? machine->capacities.items[0]
