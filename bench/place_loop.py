@@ -18,7 +18,7 @@ LIQUID = """
 units lj
 processors 2 2 2
 lattice fcc 0.8442
-region slab block 0 6 0 16 0 16
+region slab block 0 4 0 28 0 28
 create_box 1 slab
 create_atoms 1 box
 mass 1 1.0
@@ -27,7 +27,7 @@ pair_style lj/cut 2.5
 pair_coeff 1 1 1.0 1.0
 neigh_modify every 20 delay 0 check no
 fix move all nve
-run 60
+run 40
 """
 
 

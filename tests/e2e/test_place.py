@@ -117,8 +117,8 @@ def test_impossible_requests_are_refused(sonde, options, status, cause):
     ("openmpi4", "rank 0=a slot=0-1\nrank 1=b slot=0-1\nrank 2=b slot=2-3\nrank 3=a slot=2-3\n",
      "mpirun --rankfile 'my file' -n 4"),
     ("openmpi5", "rank 0=a slot=0-1\nrank 1=b slot=0-1\nrank 2=b slot=2-3\nrank 3=a slot=2-3\n",
-     "--map-by rankfile:FILE='my file' -n 4"),
-    ("slurm", "a\nb\nb\na\n", "--distribution=arbitrary -c 2 --cpu-bind=mask_cpu:0xf,0xf0"),
+     "--map-by rankfile:FILE='my file' -n 4 --host a:2,b:2"),
+    ("slurm", "a\nb\nb\na\n", "--distribution=arbitrary --cpu-bind=mask_cpu:0xf,0xf0"),
     ("hydra", "a:1\nb:2\n", "mpiexec -f 'my file' -n 4 -bind-to user:0+1+2+3,4+5+6+7"),
     ("intel", "a:1\nb:2\na:1\n", "I_MPI_PIN_DOMAIN '[f,f0]'"),
     ("pals", "0 0 0,1,2,3\n1 1 0,1,2,3\n2 1 4,5,6,7\n3 0 4,5,6,7\n", "--rankfile 'my file'")])

@@ -49,9 +49,9 @@ def first(hosts, new_sonde):
     return sonde, recording, sent, sonde.json("place", recording.folder, "--format", "json")
 
 
-def printed_command(sonde, recording, form, *options, label=r"[^\n]*"):
+def printed_command(sonde, recording, form, *options):
     result = sonde("place", recording.folder, "--format", form, "-o", form, *options).expect()
-    return shlex.split(re.search(rf"^  # {label}\n  (.*)", result.stderr, re.MULTILINE)[1])
+    return shlex.split(re.search(r"^  # .*\n  (.*)", result.stderr, re.MULTILINE)[1])
 
 
 def planned_hosts(plan):
@@ -79,10 +79,9 @@ def test_the_report_advises_it(first):
 
 
 def open_mpi_options(hosts, mpi):
-    """The testbed's launcher, without its own binding."""
+    """The testbed's launcher, without its own binding and hosts."""
     words = hosts.openmpi(2, mpi.tool("mpiexec"))
-    at = words.index("--bind-to")
-    return words[:at] + words[at + 2:]
+    return words[:words.index("--bind-to")]
 
 
 def test_rerun_under_open_mpi(first, hosts):
@@ -114,7 +113,8 @@ def test_each_launcher_takes_its_file(first, hosts, mpi):
     if mpi.has("mpich"):
         form, launcher = "hydra", hosts.hydra(mpiexec=mpi.tool("mpiexec"))[:-2]
     else:
-        form, launcher = "openmpi4" if mpi.has("debian") else "openmpi5", open_mpi_options(hosts, mpi)
+        form = "openmpi4" if mpi.has("debian") else "openmpi5"
+        launcher = open_mpi_options(hosts, mpi)
     _, *rest = printed_command(sonde, recording, form, "--program", WHERE)
     result = run(hosts.on("node1", *launcher, *rest), cwd=sonde.directory).expect()
     assert hosts_of_ranks(result) == planned_hosts(plan)

@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    LONGEST_RANK_MAP = 4096 /* ranks on a command line */
+    LONGEST_RANK_MAP = 4096, /* ranks on a command line */
+    LONGEST_HOST_LIST = 64,  /* a larger job has a scheduler to name its hosts */
 };
 
 void launch_text_clear(struct launch_text *text)
@@ -119,6 +120,19 @@ static void warn_of_names(const struct launch_plan *plan, struct launch_text *te
                          "--hosts, or run sonde place inside the job."));
 }
 
+/* With -c, a step gets only the CPUs that Slurm picks, and masks outside them are refused. */
+static void add_cpus_a_task(const struct launch_plan *plan, struct buffer *line)
+{
+    if (plan->threads > 1 && !has_cpu_list(plan))
+        buffer_printf(line, " -c %d", plan->threads);
+}
+
+static const char *srun_label(const struct launch_plan *plan)
+{
+    return has_cpu_list(plan) ? "Slurm, in a job that has whole nodes (--exclusive)"
+                              : "Slurm, in a job";
+}
+
 /* Cray's MPICH */
 
 #define CRAY_VARIABLES "MPICH_RANK_REORDER_METHOD=3 MPICH_RANK_REORDER_FILE="
@@ -159,13 +173,15 @@ static void add_cray_srun(const struct launch_plan *plan, struct launch_text *te
     const struct members *order = &plan->binding->order;
     int32_t each = plan->placement->nodes[0].ranks;
     struct buffer line = begin(plan, CRAY_VARIABLES);
-    buffer_printf(&line, " srun -n %d --ntasks-per-node=%d -c %d --distribution=block:block%s",
-                  plan->ranks, each, plan->threads, plan->ranks % each ? ",Pack" : "");
+    buffer_printf(&line, " srun -N %d -n %d --ntasks-per-node=%d --distribution=block:block%s",
+                  plan->placement->node_count, plan->ranks, each,
+                  plan->ranks % each ? ",Pack" : "");
+    add_cpus_a_task(plan, &line);
     for (int32_t slot = 0; has_cpu_list(plan) && slot < each; slot++) {
         buffer_printf(&line, slot ? ",0x" : " --cpu-bind=mask_cpu:0x");
         append_mask(plan, order->items[slot], &line);
     }
-    finish(plan, "Slurm", &line, text);
+    finish(plan, srun_label(plan), &line, text);
 }
 
 static void write_cray(const struct launch_plan *plan, struct launch_text *text)
@@ -240,6 +256,11 @@ static void write_openmpi5(const struct launch_plan *plan, struct launch_text *t
                                                   "rankfile:OVERSUBSCRIBE:FILE="
                                                 : "mpirun --map-by rankfile:FILE=");
     add_openmpi_options(plan, &line);
+    /* Unlike Open MPI 4, it does not take the rankfile for a list of hosts. */
+    int32_t nodes = plan->placement->node_count;
+    for (int32_t node = 0; plan->hosts && nodes <= LONGEST_HOST_LIST && node < nodes; node++)
+        buffer_printf(&line, "%s%s:%d", node ? "," : " --host ", plan->hosts[node],
+                      plan->placement->nodes[node].ranks);
     finish(plan, "Open MPI 5", &line, text);
     if (strchr(plan->file, ':'))
         VEC_PUSH(&text->warnings, xstrdup("Open MPI 5 cannot take a file name with a colon."));
@@ -280,15 +301,14 @@ static void write_slurm(const struct launch_plan *plan, struct launch_text *text
     }
     struct buffer line = begin(plan, "SLURM_HOSTFILE=");
     buffer_printf(&line, " srun -n %d --distribution=arbitrary", plan->ranks);
-    if (plan->threads > 1)
-        buffer_printf(&line, " -c %d", plan->threads);
+    add_cpus_a_task(plan, &line);
     if (has_cpu_list(plan)) {
         buffer_printf(&line, " --cpu-bind=mask_cpu:");
         append_cpu_list(plan, "0x", &line);
     } else if (plan->binding->overloaded < 0) {
         buffer_printf(&line, " --cpu-bind=cores");
     }
-    finish(plan, "Slurm", &line, text);
+    finish(plan, srun_label(plan), &line, text);
     warn_of_names(plan, text);
     if (period_of(plan) != plan->ranks)
         VEC_PUSH(
@@ -328,7 +348,7 @@ static void write_hydra(const struct launch_plan *plan, struct launch_text *text
     VEC_PUSH(&text->warnings,
              xstrdup("Hydra takes a host that is on lines apart from each other for several nodes, "
                      "so with this file its ranks lose shared memory and cannot be bound. That can "
-                     "cost more than the placement gains. A newer Hydra's -rankmap keeps both."));
+                     "cost more than the placement gains. With -rankmap, which MPICH 5 has and 4.0 lacks, both are kept."));
     if (plan->ranks > LONGEST_RANK_MAP)
         return;
     if (plan->threads > 1)
