@@ -178,7 +178,7 @@ def test_the_reports_section_is_bounded(sonde):
         section["placements"][-1]["off_node_bytes"]
     assert math.prod(section["grid"]["shown"]) == len(section["grid"]["after"]) <= 4096
     # The halo exchange takes 5% of the 2 s, and the 20% of imbalance is none of its doing.
-    assert 0 <= section["estimated_seconds"] < 0.1
+    assert 0 < section["estimated_seconds"] < 0.1
 
 
 def test_balancing_a_run(sonde):

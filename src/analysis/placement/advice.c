@@ -36,19 +36,21 @@ static double exchange_seconds(const struct profile *profile, const struct profi
 }
 
 /* Ranks also wait in those calls for others that compute for longer, which no placement cures. So
- * take the lesser of the mean without the imbalance, and of the rank that computes longest. */
+ * the imbalance that other calls cannot account for is taken off the mean, and the rank that
+ * computes longest, which waits least, sets a limit. */
 static double transfer_seconds(const struct profile *profile)
 {
     const struct profile_rank *slowest = &profile->ranks[0];
-    double exchange = 0, computation = 0;
+    double exchange = 0, mpi = 0, computation = 0;
     for (int32_t i = 0; i < profile->rank_count; i++) {
         const struct profile_rank *rank = &profile->ranks[i];
         exchange += exchange_seconds(profile, rank) / profile->rank_count;
+        mpi += rank->mpi / profile->rank_count;
         computation += rank->computation / profile->rank_count;
         slowest = rank->computation > slowest->computation ? rank : slowest;
     }
-    return fmax(0, fmin(exchange - (slowest->computation - computation),
-                        exchange_seconds(profile, slowest)));
+    double waiting = fmax(0, slowest->computation - computation - (mpi - exchange));
+    return fmax(0, fmin(exchange - waiting, exchange_seconds(profile, slowest)));
 }
 
 static double estimate_saving(const struct profile *profile, const struct comparison *comparison)

@@ -173,9 +173,12 @@ static void add_cray_srun(const struct launch_plan *plan, struct launch_text *te
     const struct members *order = &plan->binding->order;
     int32_t each = plan->placement->nodes[0].ranks;
     struct buffer line = begin(plan, CRAY_VARIABLES);
-    buffer_printf(&line, " srun -N %d -n %d --ntasks-per-node=%d --distribution=block:block%s",
-                  plan->placement->node_count, plan->ranks, each,
-                  plan->ranks % each ? ",Pack" : "");
+    buffer_printf(&line, " srun -N %d -n %d", plan->placement->node_count, plan->ranks);
+    /* Slurm ignores --ntasks-per-node unless every node is full. */
+    if (plan->ranks % each)
+        buffer_printf(&line, " --distribution=plane=%d", each);
+    else
+        buffer_printf(&line, " --ntasks-per-node=%d --distribution=block:block", each);
     add_cpus_a_task(plan, &line);
     for (int32_t slot = 0; has_cpu_list(plan) && slot < each; slot++) {
         buffer_printf(&line, slot ? ",0x" : " --cpu-bind=mask_cpu:0x");
