@@ -7,7 +7,6 @@ import argparse
 import csv
 import itertools
 import math
-import os
 import random
 import subprocess
 from collections import Counter, defaultdict
@@ -16,8 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import harness
-from harness import Bench, BenchError, Command
-from harness.programs import ROOT, SONDE
+from harness import ROOT, SONDE, Bench, BenchError, Command
 
 Pairs = dict[tuple[int, int], int]  # directed
 SHARED = ROOT.parent / "shared" / "data" / "matrices"
@@ -61,6 +59,10 @@ def hubs(ranks: int) -> Pairs:
     return pairs
 
 
+def ranks_of(pairs: Pairs) -> int:
+    return 1 + max(max(pair) for pair in pairs)
+
+
 def read_pairs(path: Path) -> Pairs:
     with path.open() as file:
         return {(int(row["src"]), int(row["dst"])): int(row["bytes"])
@@ -91,7 +93,7 @@ class Case:
 
     def __init__(self, pairs: Pairs, per_node: int) -> None:
         self.pairs = {pair: size for pair, size in pairs.items() if pair[0] != pair[1] and size}
-        self.ranks = 1 + max(map(max, pairs))
+        self.ranks = ranks_of(pairs)
         self.per_node = per_node
         self.nodes = self.ranks // per_node
         Path("matrix.csv").write_text("src,dst,bytes,messages\n" + "".join(
@@ -146,7 +148,7 @@ def small_cases() -> Iterator[tuple[str, Pairs, int]]:
         print("  ../shared is absent, so its measured matrices are left out")
     for path in sorted(SHARED.glob("[!d]*.csv")):
         pairs = read_pairs(path)
-        ranks = 1 + max(map(max, pairs))
+        ranks = ranks_of(pairs)
         for per_node in (6, 12) if ranks == 36 else (8, 16):
             yield path.stem, pairs, per_node
     yield "2-D mesh of 256", mesh(256, 2, 8, 1), 16
@@ -185,7 +187,6 @@ def million(bench: Bench) -> None:
 
 
 def measure(bench: Bench) -> None:
-    os.environ.pop("SLURM_JOB_NODELIST", None)
     print("  Percent of the bytes that leave a node: Sonde; Scotch, METIS")
     for name, pairs, per_node in small_cases():
         compare(bench, name, Case(pairs, per_node))

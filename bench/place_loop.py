@@ -12,7 +12,7 @@ import harness
 from harness import ROOT, SONDE, Bench, BenchError, Command, estimate, paired_ratio
 
 sys.path.append(str(ROOT / "tests" / "e2e"))
-from testbed import Cluster, Unavailable  # noqa: E402
+from testbed import Cluster, Unavailable  # type: ignore[import]  # noqa: E402
 
 LIQUID = """
 units lj

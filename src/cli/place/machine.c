@@ -342,7 +342,7 @@ int machine_find_topologies(const struct settings *settings, const struct profil
                             int32_t nodes, int32_t most, struct machine *machine, struct error *err)
 {
     int64_t threads = most * settings_integer(settings, "threads");
-    machine->topologies = xcalloc(nodes, sizeof *machine->topologies);
+    machine->topologies = xcalloc(nodes, sizeof(struct node_topology *));
     bool given = machine->owned.count > 0;
     size_t cpus = given ? machine->owned.items[0]->cpus.count : MOST_ASSUMED_CORES;
     if ((size_t)threads > cpus)

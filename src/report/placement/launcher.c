@@ -351,7 +351,8 @@ static void write_hydra(const struct launch_plan *plan, struct launch_text *text
     VEC_PUSH(&text->warnings,
              xstrdup("Hydra takes a host that is on lines apart from each other for several nodes, "
                      "so with this file its ranks lose shared memory and cannot be bound. That can "
-                     "cost more than the placement gains. With -rankmap, which MPICH 5 has and 4.0 lacks, both are kept."));
+                     "cost more than the placement gains. With -rankmap, which MPICH 5 has and 4.0 "
+                     "lacks, both are kept."));
     if (plan->ranks > LONGEST_RANK_MAP)
         return;
     if (plan->threads > 1)

@@ -84,8 +84,10 @@ static void put_grid(const struct comparison *comparison, const struct pattern_g
         int longest = 0;
         for (int axis = 1; axis < grid->axes; axis++)
             longest = shown[axis] > shown[longest] ? axis : longest;
-        cells /= shown[longest];
-        cells *= shown[longest] = (shown[longest] + 1) / 2;
+        shown[longest] = (shown[longest] + 1) / 2;
+        cells = 1;
+        for (int axis = 0; axis < grid->axes; axis++)
+            cells *= shown[axis];
     }
     json_object_set_new(object, "dims", json_of_numbers(grid->dims, grid->axes));
     json_object_set_new(object, "shown", json_of_numbers(shown, grid->axes));

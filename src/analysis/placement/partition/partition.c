@@ -154,13 +154,14 @@ const char *partition(const struct cut_graph *graph, struct parts parts,
         .best = part,
         .trial = xcalloc(graph->vertices, sizeof *search.trial),
         .best_cut = INT64_MAX,
+        .method = "a known order",
     };
     if (options->start) {
         load(&search, options->start);
-        offer(&search, "a known order");
+        offer(&search, search.method);
     }
     partition_in_order(parts, NULL, search.trial);
-    offer(&search, "a known order");
+    offer(&search, search.method);
 
     bool choice = false;
     for (int32_t p = 0; p < parts.count; p++)
