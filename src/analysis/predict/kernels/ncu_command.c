@@ -65,7 +65,7 @@ int ncu_command_for(struct analysis_context *context, double share, uint64_t ite
     const struct gpu_summary *summary = analysis_get(context, &gpu_analysis);
     *command =
         (struct ncu_command){.iterations = iterations ? iterations : guess_iterations(summary)};
-    iterations = command->iterations;
+    iterations = command->iterations ? command->iterations : 1;
     double in_loop = 0, chosen = 0;
     VEC_FOR (row, &summary->kernels)
         in_loop += launches_a_rank(summary, row) >= iterations ? (double)row->work.totals.ns : 0;
