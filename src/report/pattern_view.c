@@ -18,6 +18,15 @@ static struct quantity explained_text(double share)
     return share < 1 && share > 0.999 ? (struct quantity){">99.9%"} : units_percent(share);
 }
 
+/* Of the observed bytes; or of the model's, where missing links make those more. */
+static double share_of(const struct pattern *pattern, const struct pattern_term *term)
+{
+    double model = 0;
+    VEC_FOR (other, &pattern->terms)
+        model += other->bytes;
+    return term->bytes / fmax(model, pattern->bytes);
+}
+
 static void add_pair_bytes(struct text_table *table, const struct pattern_term *term)
 {
     double least = term->scale, most = term->scale;
@@ -35,7 +44,7 @@ static void print_terms(const struct pattern *pattern, FILE *out)
 {
     struct text_table *table = text_table_create("Share|Bytes|?A pair|<Term|?<Calls");
     VEC_FOR (term, &pattern->terms) {
-        text_table_text(table, units_percent(term->bytes / pattern->bytes).text);
+        text_table_text(table, units_percent(share_of(pattern, term)).text);
         text_table_text(table, units_bytes(term->bytes).text);
         add_pair_bytes(table, term);
         render_owned(table, pattern_term_text(term, pattern->ranks));
@@ -126,7 +135,7 @@ static void put_groups(json_t *object, const struct pattern_term *term)
     json_put_integer(object, "groups", term->groups);
     json_put_integer(object, "group_size", term->group_size);
     json_put_text(object, "slice", pattern_slice_name(term));
-    if (!pattern_slice_name(term))
+    if (!term->grid || !pattern_slice_name(term))
         return;
     json_t *axes = json_put_array(object, "axes");
     for (int axis = 0; axis < term->grid->axes; axis++)
@@ -160,9 +169,7 @@ static void put_shape(json_t *object, const struct pattern_term *term)
         json_put_text(object, "tree", trees[term->tree]);
     if (term->arity)
         json_put_integer(object, term->kind == PATTERN_TREE ? "arity" : "element", term->arity);
-    if (term->groups)
-        put_groups(object, term);
-    if (term->directions.count && term->directions.items[0].pairs > 0 &&
+    if (term->directions.count &&
         (term->kind == PATTERN_BUTTERFLY || !(term->groups || term->kind == PATTERN_TRANSPOSE)))
         put_directions(object, term);
 }
@@ -173,15 +180,18 @@ static void put_term(json_t *object, const struct pattern *pattern, const struct
     json_put_text(object, "kind", pattern_kind_name(term->kind));
     json_put_owned(object, "text", pattern_term_text(term, pattern->ranks));
     put_amount(object, "bytes", term->bytes);
-    json_put_number(object, "share", term->bytes / pattern->bytes);
+    json_put_number(object, "share", share_of(pattern, term));
     put_amount(object, "scale", term->scale);
     put_amount(object, "pairs", term->pairs);
     json_put_text(object, "calls", term->operations);
     if (term->roots || term->root >= 0)
         json_put_natural(object, "root", term->root);
-    if (term->grid)
+    if (term->groups)
+        put_groups(object, term);
+    if (term->grid) {
         put_grid(object, term, pattern->ranks, most_members);
-    put_shape(object, term);
+        put_shape(object, term);
+    }
 }
 
 static void put_residual(json_t *object, const struct pattern_residual *residual)

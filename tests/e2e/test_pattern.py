@@ -41,6 +41,8 @@ FILES = {
     "dense beside numbers": dense(",", "{}"),
     "market": f"%%MatrixMarket matrix coordinate real general\n% note\n12 12 {len(SWEEP)}\n" +
               edges("{row} {column} {size:e}\n"),
+    "market under a title": "Halo\n%%MatrixMarket matrix coordinate integer general\n" +
+                            f"12 12 {len(SWEEP)}\n" + edges("{row} {column} {size}\n"),
     "market array": "%%MatrixMarket matrix array integer general\n12 12\n" +
                     "".join(f"{SWEEP[src, dst]}\n" for dst in range(12) for src in range(12)),
     "monitoring": "# POINT TO POINT\n" + edges("E\t{src}\t{dst}\t{size} bytes\t2 msgs sent\t0,2\n"
@@ -133,10 +135,10 @@ def test_lammps_recorded_and_monitored(sonde):
     monitoring = {"OMPI_MCA_pml_monitoring_enable": "2",
                   "OMPI_MCA_pml_monitoring_enable_output": "3",
                   "OMPI_MCA_pml_monitoring_filename": "monitor/melt"}
-    run = sonde.record(OPENMPI.launch(12, "lmp", "-in", "in.melt"), env=monitoring)
+    run = sonde.record(OPENMPI.launch(8, "lmp", "-in", "in.melt"), env=monitoring)
     result = sonde.json("pattern", run.folder, "--format", "json")
     grid = result["terms"][0]
-    assert (grid["kind"], grid["dims"], grid["periodic"]) == ("stencil", [2, 2, 3], [True] * 3)
+    assert (grid["kind"], grid["dims"], grid["periodic"]) == ("stencil", [2, 2, 2], [True] * 3)
     rooted = {(term["kind"], term["root"]) for term in result["terms"] if "root" in term}
     assert rooted == {("broadcast", 0), ("reduce", 0)} and result["explained"] > 0.95
     (monitored,) = sonde.json("pattern", "monitor", "--format", "json")["terms"]

@@ -30,8 +30,8 @@ struct frame_of_axes {
 static int32_t box_cell(const struct frame_of_axes *frame, unsigned fixed, size_t index)
 {
     int32_t cell = 0;
-    for (int i = frame->count - 1; i >= 0; i--) {
-        if (fixed >> i & 1)
+    for (int i = BOX_MAX_AXES - 1; i >= 0; i--) {
+        if (i >= frame->count || fixed >> i & 1)
             continue;
         cell += frame->axes[i].steps[index % (size_t)frame->axes[i].length];
         index /= (size_t)frame->axes[i].length;

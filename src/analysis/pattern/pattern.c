@@ -209,6 +209,18 @@ static bool account(struct pattern *pattern, const struct comm_graph *graph)
     return kept == count;
 }
 
+/* Traffic cannot show whether an axis of 2 wraps around, but the program may have said. */
+static void adopt_topology(struct pattern_term *term, const struct comm_graph *graph)
+{
+    const struct pattern_grid *grid = term->grid;
+    if (term->kind != PATTERN_STENCIL || !grid->in_order || grid->axes != graph->topology.axes ||
+        memcmp(grid->dims, graph->topology.dims, (size_t)grid->axes * sizeof *grid->dims) != 0)
+        return;
+    for (int axis = 0; axis < grid->axes; axis++)
+        if (grid->dims[axis] == 2)
+            term->periodic[axis] = graph->topology.periodic[axis];
+}
+
 static struct pattern *explain(const struct comm_graph *graph,
                                const struct pattern_options *options)
 {
@@ -217,6 +229,8 @@ static struct pattern *explain(const struct comm_graph *graph,
     pattern_search(graph, options ? options : &(struct pattern_options){0}, pattern);
     while (!account(pattern, graph))
         continue;
+    VEC_FOR (term, &pattern->terms)
+        adopt_topology(term, graph);
     pattern_add_recorded(pattern, graph);
     sort_terms(pattern);
     pattern->explained = explained_share(pattern->residual.bytes, pattern->bytes);

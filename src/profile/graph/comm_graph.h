@@ -46,6 +46,13 @@ struct comm_graph {
     VEC(struct graph_group) groups;
     VEC(struct graph_collective) collectives;
 
+    /* A Cartesian topology that the program declared for all its ranks, without axes of 1. */
+    struct {
+        int axes; /* 0: none */
+        int32_t dims[COMM_MAX_DIMENSIONS];
+        bool periodic[COMM_MAX_DIMENSIONS];
+    } topology;
+
     /* Sent, but in no pair or collective: folded together, or to another group of processes. */
     double omitted_bytes;
 };

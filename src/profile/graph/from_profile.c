@@ -189,9 +189,24 @@ static void add_collectives(struct comm_graph *graph, const struct profile *prof
     free((void *)kinds);
 }
 
+static void note_topology(struct comm_graph *graph, const struct profile *profile)
+{
+    VEC_FOR (comm, &profile->comms) {
+        if (comm->size != graph->ranks || graph->topology.axes)
+            continue;
+        for (uint32_t axis = 0; axis < comm->dimensions; axis++) {
+            if (comm->extents[axis] == 1)
+                continue;
+            graph->topology.periodic[graph->topology.axes] = comm->periodic >> axis & 1;
+            graph->topology.dims[graph->topology.axes++] = comm->extents[axis];
+        }
+    }
+}
+
 struct comm_graph *comm_graph_from_profile(const struct profile *profile)
 {
     struct comm_graph *graph = graph_of_pairs(profile);
     add_collectives(graph, profile);
+    note_topology(graph, profile);
     return graph;
 }

@@ -26,9 +26,11 @@ static int read_file(const char *path, bool one_of_many, struct graph_builder *b
     size_t length;
     const char *start = lines ? line_reader_peek(lines, TELLING_BYTES, &length, err) : NULL;
     int status;
+    if (start && length > TELLING_BYTES)
+        length = TELLING_BYTES;
     if (!start)
         status = -1;
-    else if (graph_is_monitoring(start, length < TELLING_BYTES ? length : TELLING_BYTES))
+    else if (graph_is_monitoring(start, length))
         status = graph_read_monitoring(lines, builder, err);
     else if (one_of_many)
         status = error_set(err, "%s: only Open MPI's monitoring files can be read together", path);

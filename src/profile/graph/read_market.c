@@ -16,11 +16,10 @@ struct market {
 
 bool graph_is_market(const char *start, size_t length)
 {
-    size_t at = 0;
-    while (at < length && start[at] && strchr(" \t\r\n", start[at]))
-        at++;
-    return length - at >= sizeof banner - 1 &&
-           strncasecmp(start + at, banner, sizeof banner - 1) == 0;
+    for (size_t at = 0; at + sizeof banner <= length; at++)
+        if (start[at] == '%' && strncasecmp(start + at, banner, sizeof banner - 1) == 0)
+            return true;
+    return false;
 }
 
 static int read_banner(const char *line, struct market *market, struct error *err)
@@ -110,7 +109,7 @@ int graph_read_market(struct line_reader *lines, struct graph_builder *builder, 
     int status;
     while ((status = line_reader_next(lines, &line, err)) > 0) {
         const char *text = line_trim(line.text);
-        if (!*text || (taken && (*text == '%' || *text == '#')))
+        if (taken ? !*text || *text == '%' : !strcasestr(text, banner))
             continue;
         status = taken == 0   ? read_banner(text, &market, &cause)
                  : taken == 1 ? read_size(text, &market, &cause)
