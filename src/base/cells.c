@@ -103,12 +103,25 @@ bool cells_quote_open(const char *text, char separator, bool open)
     }
 }
 
+/* A row that starts with one is broken data, to be reported instead of passed over. */
+static bool is_spreadsheet_error(const char *text)
+{
+    static const char *const errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                         "#NUM!",   "#REF!", "#VALUE!"};
+    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
+        if (strncmp(text, errors[i], strlen(errors[i])) == 0)
+            return true;
+    return false;
+}
+
 bool cells_are_remark(const char *text)
 {
     if (*text >= '0' && *text <= '9')
         return false;
     text += padding_length(text, 0);
-    if (*text == '#' || *text == '%' || strncmp(text, "//", 2) == 0 || strncmp(text, "```", 3) == 0)
+    if (*text == '#')
+        return !is_spreadsheet_error(text);
+    if (*text == '%' || strncmp(text, "//", 2) == 0 || strncmp(text, "```", 3) == 0)
         return true;
     return !text[strspn(text, "-=+|:,; \t")] && (strstr(text, "---") || strstr(text, "==="));
 }

@@ -63,6 +63,7 @@ MARKET = "%%MatrixMarket matrix coordinate integer general\n"
 
 @pytest.mark.parametrize("text, message", [
     ("src,dst,bytes\n0,1,5\n1,x,5\n", 'm:3: column "dst": "x" is not a number'),
+    ("src,dst,bytes\n#REF!,1,5\n", 'm:2: column "src": "#REF!" is not a number'),
     ("src,dst,bytes\n0,1,-5\n", "m:2: -5 bytes is negative"),
     ("src,dst,bytes\n0,4194304,5\n", "m:2: rank 4194304 is past the limit"),
     ("src,dst,seconds\n0,1,5\n", "m:1: the header has no column named bytes"),
