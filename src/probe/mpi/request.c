@@ -108,7 +108,14 @@ PROBE_INLINE void keep(struct call *call, word pointer, bool persistent)
         table.count += !slot->handle && handle;
         slot->handle = handle;
         slot->made = call->ended;
-        slot->pending = call->pending;
+        /* Field by field: a wide copy would stall on the narrow stores that were just made. */
+        const volatile struct pending *pending = &call->pending;
+        slot->pending.comm = pending->comm;
+        slot->pending.sent = pending->sent;
+        slot->pending.received = pending->received;
+        slot->pending.peer = pending->peer;
+        slot->pending.function = pending->function;
+        slot->pending.kind = pending->kind;
         slot->pending.site = call->site;
         slot->pending.comm_record = call->comm ? call->comm->record : 0;
         slot->pending.persistent = persistent;
