@@ -341,7 +341,8 @@ static void offer_scaled(struct fit *fit, enum scaling scaling, enum selection s
         at++;
     }
     hunt->budget->work -= sum.pairs;
-    if (candidate.score >= hunt->score) {
+    bool completes = sum.open == hunt->left->open_pairs && sum.error == 0;
+    if (candidate.score >= hunt->score && !completes) {
         candidate_clear(&candidate);
         return;
     }
