@@ -76,9 +76,10 @@ static int32_t match(const struct cut_graph *graph, const struct split *split, i
     return numbers;
 }
 
+/* Tight, since the finest level must pay back the difference wherever the cut then runs. */
 static int32_t tolerance_of(const struct cut_graph *graph, const struct split *split)
 {
-    return graph->mass ? split->total / graph->vertices + split->total / 100 : 0;
+    return graph->mass ? split->total / graph->vertices + split->total / 1000 : 0;
 }
 
 static void keep_better(const struct cut_graph *graph, const int32_t *trial, int64_t cut,

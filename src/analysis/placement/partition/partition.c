@@ -12,10 +12,11 @@ enum {
     SWEEPS_BUDGET = 40000000,
     TILINGS_BUDGET = 4000000,
     LIBRARY_MOST_WORK = 100000, /* beyond, it takes as long as all the rest, and seldom wins */
-    TRUST_GRID_FROM_VERTICES = 16384,
+    LARGE_VERTICES = 16384,
     SWAP_PROPOSALS_A_VERTEX = 3000,
     MOST_SWAP_PROPOSALS = 600000,
-    BISECTION_TRIES = 3,
+    BISECTION_TRIES = 4,
+    FEW_PARTS = 64, /* with so few splits, each gets twice the tries */
     PAIR_ROUNDS = 3,
 };
 
@@ -96,14 +97,16 @@ static void search_widely(struct search *search, bool use_library)
     static const char method[] = "graph partitioning";
     const struct cut_graph *graph = search->graph;
     int rounds = afford(search, ROUNDS_BUDGET, 1, MOST_ROUNDS);
-    int sweeps = afford(search, SWEEPS_BUDGET, 200, 3000);
+    bool large = graph->vertices >= LARGE_VERTICES;
+    int sweeps = afford(search, SWEEPS_BUDGET, 200, large ? 200 : 3000);
+    int tries = BISECTION_TRIES * (search->parts.count <= FEW_PARTS ? 2 : 1);
     polish(search, 1, resume(search));
-    if (use_library && cut_graph_work(graph) <= LIBRARY_MOST_WORK &&
+    if (use_library && !large && cut_graph_work(graph) <= LIBRARY_MOST_WORK &&
         start_by_scotch(graph, search->parts, search->trial))
         polish(search, PAIR_ROUNDS, method);
     for (int round = 0; round < rounds && search->best_cut > 0; round++) {
         double heat = heats[round % COUNT_OF(heats)];
-        start_by_bisection(graph, search->parts, BISECTION_TRIES, &search->random, search->trial);
+        start_by_bisection(graph, search->parts, tries, &search->random, search->trial);
         polish(search, PAIR_ROUNDS, method);
         if (rounds > 1)
             anneal(search, sweeps / 4, heat, method);
@@ -135,7 +138,7 @@ static void improve(struct search *search, const struct partition_options *optio
     } else if (graph->vertices <= EXACT_MOST_VERTICES) {
         start_exactly(graph, search->parts, search->trial);
         offer(search, "exhaustive search");
-    } else if (trusted && graph->vertices >= TRUST_GRID_FROM_VERTICES) {
+    } else if (trusted && graph->vertices >= LARGE_VERTICES) {
         polish(search, whole ? 1 : PAIR_ROUNDS, resume(search));
         anneal(search, whole ? 40 : 120, heats[0], resume(search));
     } else {

@@ -21,6 +21,16 @@ void SCOTCH_errorPrintW(const char *const format, ...)
     (void)format;
 }
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* Scotch 7.0 loses a strategy of 200 bytes when it rebalances. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:scotchyyparse\n";
+}
+#endif
+
 struct arrays {
     SCOTCH_Num *first, *to, *weight, *sizes, *part;
 };
