@@ -26,6 +26,8 @@ foreach(part IN LISTS parts)
   add_subdirectory(${part_folder})
 endforeach()
 
+add_subdirectory(packaging)
+
 if(SONDE_TESTS)
   enable_testing()
   add_subdirectory(tests)

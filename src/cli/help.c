@@ -82,7 +82,8 @@ static void describe_flag(struct buffer *label, const struct setting *setting)
                       setting->argument ? setting->argument : "VALUE");
 }
 
-static void print_option(FILE *out, const struct setting *setting, bool shared)
+static void visit_option(const struct setting *setting, bool shared, help_option_fn *visit,
+                         void *context)
 {
     struct buffer label = {0}, text = {0};
     char *variable = setting_variable(setting);
@@ -95,24 +96,35 @@ static void print_option(FILE *out, const struct setting *setting, bool shared)
         buffer_printf(&text, " (default: %s)", setting->fallback);
     if (shared && !setting->secret)
         buffer_printf(&text, " [%s]", variable);
-    print_wrapped(out, buffer_text(&label), OPTION_COLUMN, buffer_text(&text));
+    visit(context, setting, buffer_text(&label), buffer_text(&text));
     free(variable);
     free(label.data);
     free(text.data);
 }
 
+void help_each_option(const struct command *command, help_option_fn *visit, void *context)
+{
+    for (const struct setting *own = command->options; own && own->name; own++)
+        visit_option(own, false, visit, context);
+    for (const struct setting *shared = shared_settings; shared->name; shared++)
+        if (setting_applies(shared, command->name))
+            visit_option(shared, true, visit, context);
+}
+
+static void print_option(void *out, const struct setting *setting, const char *label,
+                         const char *text)
+{
+    (void)setting;
+    print_wrapped(out, label, OPTION_COLUMN, text);
+}
+
 static void print_options(FILE *out, const struct command *command)
 {
     bool any_shared = false;
+    for (const struct setting *shared = shared_settings; shared->name; shared++)
+        any_shared |= setting_applies(shared, command->name);
     fputs("\nOptions:\n", out);
-    for (const struct setting *own = command->options; own && own->name; own++)
-        print_option(out, own, false);
-    for (const struct setting *shared = shared_settings; shared->name; shared++) {
-        if (setting_applies(shared, command->name)) {
-            print_option(out, shared, true);
-            any_shared = true;
-        }
-    }
+    help_each_option(command, print_option, out);
     print_wrapped(out, "  -h, --help", OPTION_COLUMN, "Show this help");
     if (any_shared)
         print_paragraphs(

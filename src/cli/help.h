@@ -11,4 +11,9 @@ void help_overview(FILE *out, const struct command *const *list);
 void help_usage(FILE *out, const struct command *command);
 void help_command(FILE *out, const struct command *command);
 
+/* Shows `visit` each of the command's own and shared options, with its label and its help. */
+typedef void help_option_fn(void *context, const struct setting *setting, const char *label,
+                            const char *text);
+void help_each_option(const struct command *command, help_option_fn *visit, void *context);
+
 #endif

@@ -1,6 +1,7 @@
 /* The `sonde` command: chooses the subcommand. */
 #include "base/suggest.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "version.h"
 
 #include <stdlib.h>
@@ -32,16 +33,23 @@ static bool asks_for_help(const char *word)
     return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
-static int show_help(const char *topic)
+/* `words` follow "help", and end with NULL. */
+static int show_help(char **words)
 {
+    if (*words && strcmp(*words, "--completion") == 0) {
+        manual_completion(stdout, commands);
+        return EXIT_SUCCESS;
+    }
+    bool as_manual = *words && strcmp(*words, "--man") == 0;
+    const char *topic = words[as_manual];
     if (!topic || asks_for_help(topic)) {
-        help_overview(stdout, commands);
+        (as_manual ? manual_overview : help_overview)(stdout, commands);
         return EXIT_SUCCESS;
     }
     const struct command *command = find_command(topic);
     if (!command)
         return EXIT_USAGE;
-    help_command(stdout, command);
+    (as_manual ? manual_command : help_command)(stdout, command);
     return EXIT_SUCCESS;
 }
 
@@ -55,7 +63,7 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
     if (asks_for_help(argv[1]))
-        return command_finish(show_help(argv[2]));
+        return command_finish(show_help(argv + 2));
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "version") == 0) {
         puts("sonde " SONDE_VERSION);
         return command_finish(EXIT_SUCCESS);

@@ -1,0 +1,6 @@
+# make a Debian package in build/.
+
+need_packages deb
+build_sonde
+(cd build && cpack >&2)
+ls build/sonde_*.deb
