@@ -53,7 +53,7 @@ def test_every_command_has_examples_and_a_clean_manual_page(prefix):
 
 @pytest.mark.parametrize("typed, offered", [
     ("sonde rep", "report"), ("sonde help pat", "pattern"), ("sonde run --interv", "--interval"),
-    ("sonde report melt --format h", "html"), ("sonde run -- ls --interv", "")])
+    ("sonde run --sync b", "barrier"), ("sonde run -- ls --interv", "")])
 def test_completion(prefix, typed, offered):
     script = ('. "$1"; COMP_WORDS=($2); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _sonde; '
               'echo "${COMPREPLY[*]}"')
