@@ -1,4 +1,4 @@
-"""cmake/WebBundle.cmake in a tree without Node.js's modules: with a release's bundle, and without."""
+"""cmake/WebBundle.cmake without Node.js's modules: with a release's bundle, and without."""
 
 import shutil
 import sys

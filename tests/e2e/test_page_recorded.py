@@ -126,3 +126,13 @@ def test_a_hosts_name_stays_text_in_links(visit, sonde):
     page.locator('[data-table="nodes"]').getByRole("link", name=host).click()
     page.getByText(f"Time of the average rank on {host}").waitFor()
     assert page.locator("img").count() == 0
+
+
+def test_a_long_list_of_files_is_cut_and_says_so(visit, sonde):
+    many = sonde.record([sys.executable, "-IS", "-c",
+                         "for i in range(2500): open(f'f{i}', 'w').write('x')"])
+    assert len(many.report["io"]["files"]) >= 2500
+    page = visit(page_url(many) + "#tab=io")
+    assert f"holds 2,000 of {many.report['io']['file_count']:,}" in page.text("main")
+    page.getByLabel("Filter the rows").fill("no such file")
+    assert "No row matches" in page.text("main")

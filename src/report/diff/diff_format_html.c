@@ -34,9 +34,11 @@ static int put_report(json_t *reports, struct analysis_context *run, struct erro
 
 static int write_html(const struct diff *diff, bool all, FILE *out, struct error *err)
 {
-    (void)all;
-    json_t *document = json_out_document();
-    json_object_set_new(document, "diff", diff_document(diff));
+    json_t *document = json_out_document(), *changes = diff_document(diff);
+    json_object_set_new(document, "diff", changes);
+    VEC_FOR (table, &diff->tables)
+        if (!all)
+            page_shorten(document, json_object_get(changes, table->part->name), table->part->name);
     json_t *reports = json_put_array(document, "reports");
     int status = 0;
     for (int side = 0; side < DIFF_SIDES && status == 0; side++)

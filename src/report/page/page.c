@@ -13,6 +13,34 @@
 extern const struct page_part *const page_parts[];
 extern const struct web_bundle web_bundle_report;
 
+enum {
+    MOST_ROWS = 2000
+};
+
+static json_t *cut_entry(json_t *document, const char *what, size_t total)
+{
+    json_t *cuts = json_object_get(document, "cut");
+    for (size_t i = 0; i < json_array_size(cuts); i++) {
+        json_t *entry = json_array_get(cuts, i);
+        if (strcmp(json_string_value(json_object_get(entry, "what")), what) == 0)
+            return entry;
+    }
+    json_t *entry = json_push_object(cuts ? cuts : json_put_array(document, "cut"));
+    json_put_text(entry, "what", what);
+    json_put_count(entry, "total", total);
+    return entry;
+}
+
+void page_shorten(json_t *document, json_t *list, const char *what)
+{
+    size_t total = json_array_size(list);
+    if (total <= MOST_ROWS)
+        return;
+    json_put_count(cut_entry(document, what, total), "shown", MOST_ROWS);
+    while (total > MOST_ROWS)
+        json_array_remove(list, --total);
+}
+
 /* The page opens on the node or rank that the options chose. */
 static void put_focus(const struct report *report, json_t *page)
 {
@@ -61,6 +89,9 @@ static json_t *job_document(struct report *report)
 json_t *page_document(struct report *report)
 {
     json_t *document = job_document(report);
+    if (!report->options.all)
+        page_shorten(document, json_object_get(json_object_get(document, "io"), "files"),
+                     "io.files");
     json_t *page = json_put_object(document, "page");
     json_put_text(page, "version", SONDE_VERSION);
     put_focus(report, page);

@@ -9,7 +9,7 @@ import * as format from "../kit/format";
 import { card, columns, figures, note } from "../kit/layout";
 import { numberColumn, table, type Column } from "../kit/table";
 import { masthead, runSubtitle, runTitle } from "./masthead";
-import { timeAxis } from "./parts";
+import { cutNote, timeAxis } from "./parts";
 import { activityChart, efficiencyMeters, meanParts, timeSplit } from "./summary";
 import { TERMS } from "./terms";
 import type { Report } from "./types";
@@ -52,6 +52,7 @@ export interface Comparison {
     [table: string]: unknown;
   };
   reports: [Summary, Summary];
+  cut?: Report["cut"];
 }
 
 function changeTable(id: string, rows: Change[]): Child {
@@ -116,6 +117,8 @@ function headline({ change, percent }: Change): string {
 export function diffView(comparison: Comparison): Child {
   const { diff, reports } = comparison;
   const { elapsed } = diff;
+  // A run that died early is quick, and must not pass for that.
+  const complete = diff.before.complete && diff.after.complete;
   const tables = Object.entries(diff.tables).filter(
     ([key]) => (diff[key] as Change[] | null)?.length,
   );
@@ -129,8 +132,12 @@ export function diffView(comparison: Comparison): Child {
       "main.stack",
       h(
         "section.card.verdict",
-        { class: (elapsed.change ?? 1) <= 0 && "good" },
-        h("div", h("h2", headline(elapsed)), h("p", diff.text)),
+        { class: complete && (elapsed.change ?? 1) <= 0 && "good" },
+        h(
+          "div",
+          h("h2", complete ? headline(elapsed) : "One of the runs is incomplete"),
+          h("p", diff.text),
+        ),
         figures([
           {
             label: "Elapsed in A",
@@ -158,10 +165,16 @@ export function diffView(comparison: Comparison): Child {
         runCard(comparison, "A", diff.before, reports[0]),
         runCard(comparison, "B", diff.after, reports[1]),
       ),
-      tables.map(([key, title]) => card(title, changeTable(key, diff[key] as Change[]))),
+      tables.map(([key, title]) =>
+        card(
+          title,
+          changeTable(key, diff[key] as Change[]),
+          cutNote(comparison, key, "the largest changes"),
+        ),
+      ),
       unmeasured.length > 0 &&
         note(
-          `Measured in neither run: ${unmeasured.map(([key]) => format.heading(key).toLowerCase()).join(", ")}.`,
+          `Measured in neither run: ${unmeasured.map(([key]) => format.heading(key)).join(", ")}.`,
         ),
     ),
   ];

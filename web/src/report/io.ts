@@ -38,6 +38,15 @@ export interface Phase {
   ranks: number;
 }
 
+export interface SlowPhase {
+  from_seconds: number;
+  to_seconds: number;
+  lost_seconds: number;
+  slowdown: number;
+  hosts: string[];
+  competing_writer: boolean;
+}
+
 export type IoFile = Counts & { path: string; ranks: number; pattern: string | null };
 
 export interface Io {
@@ -53,6 +62,7 @@ export interface Io {
   ranks: (Counts & { rank: number })[];
   datasets: (Counts & { path: string; name: string; dimensions: string | null })[];
   phases: Phase[];
+  slow_phases: SlowPhase[];
   timeline: Bins & {
     layers: Flow[];
     files: (Flow & { path: string })[];

@@ -10,7 +10,7 @@ import { note } from "../kit/layout";
 import type { TimeAxis } from "../kit/plot";
 import * as state from "../kit/state";
 import { numberColumn, type Column } from "../kit/table";
-import { tipRows, withTip } from "../kit/tooltip";
+import { term, tipRows, withTip } from "../kit/tooltip";
 import { TERMS } from "./terms";
 import type { NodeRow, RankRow, Report, SizeBucket, Spread, Strip, Timed } from "./types";
 
@@ -77,9 +77,18 @@ export function ranksOn(report: Report, node: NodeRow): RankRow[] {
   return (report.by_rank ?? []).filter((row) => row.host === node.host);
 }
 
+/** The title of a view that cannot follow the brushed range. */
+export function wholeRun(title: string): Child {
+  const range = state.range();
+  const how =
+    range &&
+    `For this range alone: sonde report RUN --from ${range.from} --to ${range.to} --format html`;
+  return [title, how && h("span.scope", term("whole run", how))];
+}
+
 /** Says so if the report had to shorten a list. */
-export function cutNote(report: Report, what: string, how = "the longest"): Child {
-  const cut = report.cut.find((entry) => entry.what === what);
+export function cutNote(report: { cut?: Report["cut"] }, what: string, how = "the longest"): Child {
+  const cut = report.cut?.find((entry) => entry.what === what);
   return (
     cut &&
     note(

@@ -8,28 +8,21 @@ import { h, type Child } from "../kit/dom";
 import * as format from "../kit/format";
 import { card, note, toolbar } from "../kit/layout";
 import * as state from "../kit/state";
-import { term } from "../kit/tooltip";
 import { hasData, sectionsOf, whyUnmeasured } from "./catalogue";
 import { drillDown } from "./drill_down";
-import { RANKS_TAB, sectionLink, tabId } from "./parts";
+import { RANKS_TAB, sectionLink, tabId, wholeRun } from "./parts";
 import type { Section } from "./section";
 import type { Report } from "./types";
 
 const LEAST_SECTIONS_FOR_CONTENTS = 4;
 
-function titleOf(section: Section): Child {
+function titleOf({ title, followsRange }: Section): Child {
   const range = state.range();
-  if (!range) return section.title;
-  const [from, to] = [range.from, range.to].map(format.trimmed(format.duration));
   const drilled = state.get("rank") ?? state.get("node");
-  const scope =
-    section.followsRange && (drilled == null || section.followsRange === "always")
-      ? `${from} to ${to}`
-      : term(
-          "whole run",
-          `For this range alone: sonde report RUN --from ${range.from} --to ${range.to} --format html`,
-        );
-  return [section.title, h("span.scope", scope)];
+  if (!range || !followsRange || (followsRange === "job" && drilled != null))
+    return wholeRun(title);
+  const [from, to] = [range.from, range.to].map(format.trimmed(format.duration));
+  return [title, h("span.scope", `${from} to ${to}`)];
 }
 
 /** A fault in one section leaves the others standing. */

@@ -8,7 +8,15 @@ import { fill, h, type Child } from "../kit/dom";
 import * as format from "../kit/format";
 import { card, note, toolbar } from "../kit/layout";
 import { numberColumn, optional, table } from "../kit/table";
-import { cutNote, named, nodeColumn, rankColumn, sectionLink, timeAxis } from "../report/parts";
+import {
+  cutNote,
+  named,
+  nodeColumn,
+  rankColumn,
+  sectionLink,
+  timeAxis,
+  wholeRun,
+} from "../report/parts";
 import type { Section } from "../report/section";
 import { TERMS } from "../report/terms";
 import type { Report } from "../report/types";
@@ -103,7 +111,7 @@ function deviceTable(rows: Device[]): Child {
         ),
         { label: "", cell: (row) => bar(row.utilisation, "green") },
         numberColumn("Peak memory", format.binaryBytes, (row) => row.peak_memory_bytes),
-        numberColumn("of", format.binaryBytes, (row) => row.memory_bytes),
+        numberColumn("Capacity", format.binaryBytes, (row) => row.memory_bytes),
         numberColumn("Power (W)", format.exact, (row) => row.watts),
         optional(
           numberColumn(
@@ -166,12 +174,17 @@ function job(report: Report): Child {
     .map(([key, row]) => ({ ...row, name: WORK_NAMES.get(key) ?? format.heading(key) }));
   return [
     hosts.length > 0 && [
-      card("Devices", deviceTable(gpu.devices), cutNote(report, "gpu.devices", "the first")),
+      card(
+        wholeRun("Devices"),
+        deviceTable(gpu.devices),
+        cutNote(report, "gpu.devices", "the first"),
+      ),
       card("Topology and traffic", toolbar(host.element), body),
     ],
-    work.length > 0 && card("Work on the GPUs", workTable(report, "gpu-work", "Kind", work)),
+    work.length > 0 &&
+      card(wholeRun("Work on the GPUs"), workTable(report, "gpu-work", "Kind", work)),
     card(
-      "Kernels",
+      wholeRun("Kernels"),
       gpu.kernels
         ? [workTable(report, "kernels", "Kernel", gpu.kernels), cutNote(report, "gpu.kernels")]
         : h("p", "Not measured. ", sectionLink("not_measured", "See why"), "."),
@@ -185,6 +198,7 @@ export default {
   tab: "GPU",
   order: 500,
   ownCards: true,
+  followsRange: "always",
   howToMeasure: 'Record on a node with an NVIDIA driver. "sonde doctor" checks for NVML and CUPTI.',
   job,
   node: (report, { host }) => {

@@ -3,13 +3,23 @@ import { max, sum } from "d3-array";
 
 import { timeChart } from "../kit/charts";
 import { paint } from "../kit/colours";
+import { link } from "../kit/controls";
 import { h, type Child } from "../kit/dom";
 import * as format from "../kit/format";
 import { heatMap, shareScale, timeLanes, type Mark } from "../kit/lanes";
 import { figures, legend, note } from "../kit/layout";
 import * as state from "../kit/state";
+import { numberColumn, table } from "../kit/table";
 import { tipRows } from "../kit/tooltip";
-import { binStarts, IO_TAB, isLowest, layerName, type Flow, type Io } from "../report/io";
+import {
+  binStarts,
+  IO_TAB,
+  isLowest,
+  layerName,
+  type Flow,
+  type Io,
+  type SlowPhase,
+} from "../report/io";
 import { rangeWeights, rankState, span, timeAxis, weightedSum } from "../report/parts";
 import type { Section } from "../report/section";
 import type { Report } from "../report/types";
@@ -22,10 +32,13 @@ const DIRECTIONS = [
 const MOST_FILES = 10;
 const LEAST_MARK_HEIGHT = 0.2;
 
-/** A recording may have only an upper layer, as an imported one can. */
+/** Those that add up. A recording may have only an upper layer, as an imported one can. */
+function summable<Row extends { layer: string }>(layers: Row[]): Row[] {
+  return layers.some(isLowest) ? layers.filter(isLowest) : layers.slice(0, 1);
+}
+
 function totalFlow({ timeline }: Io, key: "bytes_read" | "bytes_written"): number[] {
-  const lowest = timeline.layers.filter(isLowest);
-  const layers = lowest.length ? lowest : timeline.layers.slice(0, 1);
+  const layers = summable(timeline.layers);
   return binStarts(timeline).map((_, i) => sum(layers, (layer) => layer[key][i]));
 }
 
@@ -40,7 +53,11 @@ function totals(report: Report, io: Io): Child {
   return figures([
     ...DIRECTIONS.map(({ key, label }) => ({
       label,
-      value: format.bytes(Math.round(weightedSum(totalFlow(io, key), weights))),
+      value: format.bytes(
+        whole
+          ? sum(summable(io.layers), (layer) => layer[key])
+          : Math.round(weightedSum(totalFlow(io, key), weights)),
+      ),
     })),
     whole && {
       label: "Files",
@@ -160,6 +177,40 @@ function fileLanes(report: Report, io: Io): Child {
   );
 }
 
+function slowPhases(report: Report, io: Io): Child {
+  const rows = io.slow_phases.filter((phase) =>
+    state.overlap(state.range(), phase.from_seconds, phase.to_seconds),
+  );
+  const zoom = ({ from_seconds: from, to_seconds: to }: SlowPhase): Child =>
+    link(
+      { from: Math.max(timeAxis(report).from, 2 * from - to), to: 2 * to - from },
+      `${format.duration(from)} to ${format.duration(to)}`,
+    );
+  return (
+    rows.length > 0 &&
+    table<SlowPhase>({
+      id: "io-slow",
+      rows,
+      columns: [
+        { label: "Slow phase", value: (phase) => phase.from_seconds, cell: zoom },
+        { label: "Nodes", value: (phase) => phase.hosts.join(", ") },
+        {
+          label: "Meanwhile",
+          optional: true,
+          value: (phase) => (phase.competing_writer ? "something else was writing" : ""),
+        },
+        numberColumn(
+          "Times slower",
+          format.number,
+          (phase) => phase.slowdown,
+          "Against the same I/O in the rest of the run.",
+        ),
+        numberColumn("Lost", format.seconds, (phase) => phase.lost_seconds),
+      ],
+    })
+  );
+}
+
 export default {
   keys: ["io"],
   title: "I/O over time",
@@ -173,6 +224,7 @@ export default {
     const unseen = (io.unseen?.bytes_read ?? 0) + (io.unseen?.bytes_written ?? 0);
     return [
       totals(report, io),
+      slowPhases(report, io),
       h("div", rateChart(report, io), rankMap(report, io), fileLanes(report, io)),
       unseen > 0 &&
         note(`The kernel counted ${format.bytes(unseen)} more than the recorded calls moved.`),

@@ -4,9 +4,9 @@ import { sum } from "d3-array";
 import { h, type Child } from "../kit/dom";
 import * as format from "../kit/format";
 import { card, columns, figures, note } from "../kit/layout";
-import * as state from "../kit/state";
+
 import { term } from "../kit/tooltip";
-import { rankLink, sectionLink, timeAxis } from "../report/parts";
+import { rankLink, sectionLink, timeAxis, wholeRun } from "../report/parts";
 import type { Section } from "../report/section";
 import {
   ACCEPTABLE_EFFICIENCY,
@@ -48,10 +48,6 @@ function verdictCard(report: Report): Child {
         ]),
     )
   );
-}
-
-function wholeRun(title: string): Child {
-  return [title, state.range() && h("span.scope", "whole run")];
 }
 
 function efficiencyCard(report: Report): Child {

@@ -18,6 +18,15 @@ function label(x: number, y: number, text: string, kind = "caption"): SVGElement
   return svg(`text.${kind}`, { x, y }, text);
 }
 
+/** A label on a link, which it hides. */
+function tag(x: number, y: number, text: string, kind = "figure"): Child {
+  const width = 8 + 6.5 * text.length;
+  return [
+    svg("rect.backing", { x: x - width / 2, y: y - 8, width, height: 16 }),
+    label(x, y, text, kind),
+  ];
+}
+
 function box(x: number, y: number, width: number, height: number): SVGElement {
   return svg("rect", { x: x - width / 2, y, width, height, rx: 7 });
 }
@@ -37,13 +46,13 @@ function deviceBox(device: Device, slot: number): Child {
       : device.pcie_sent_per_second + (device.pcie_received_per_second ?? 0);
   return [
     svg("path.pcie", { d: `M${x} ${BAR_HEIGHT}V${BOX.top}` }),
-    label(
+    tag(
       x,
       54,
       device.pcie_generation ? `PCIe ${device.pcie_generation} ×${device.pcie_width}` : "PCIe",
-      "caption.halo",
+      "caption",
     ),
-    traffic != null && label(x, 70, format.byteRate(traffic), "halo"),
+    traffic != null && tag(x, 70, format.byteRate(traffic)),
     box(x, BOX.top, BOX.width, BOX.height),
     label(x, BOX.top + 14, deviceName(device), "name"),
     label(x, BOX.top + 30, `${format.percent(device.utilisation)} busy`),
@@ -125,8 +134,7 @@ export function topology(gpu: Gpu, all: Device[]): Child {
           ["Capacity each way", format.byteRate(connection.bytes_per_second)],
         ]),
       ),
-      text:
-        !!total(connection) && label((from + to) / 2, y, format.bytes(total(connection)), "halo"),
+      text: !!total(connection) && tag((from + to) / 2, y, format.bytes(total(connection))),
     };
   });
   const hubBars = hubs.map((hub, i) => [
