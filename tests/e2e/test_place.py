@@ -53,10 +53,12 @@ def test_measured_matrices(sonde, shared, name, per_node, scotch):
     assert 1 - rows["optimised"]["on_node_share"] <= scotch
 
 
-@pytest.mark.parametrize("dims, per_node, share", [((32, 32, 32), 64, 1 / 4), ((7, 11, 13), 48, .31)])
+@pytest.mark.parametrize("dims, per_node, share", [
+    ((32, 32, 32), 64, 0.25), ((7, 11, 13), 48, 0.31)])
 def test_grids_are_tiled(sonde, dims, per_node, share):
     pairs = torus(*dims)
-    order = numbers(sonde("place", write(sonde, pairs), "--per-node", str(per_node)).expect().stdout)
+    result = sonde("place", write(sonde, pairs), "--per-node", str(per_node)).expect()
+    order = numbers(result.stdout)
     assert sorted(order) == list(range(math.prod(dims)))
     assert off_node(pairs, order, per_node) <= share * sum(pairs.values())
 
@@ -117,7 +119,7 @@ def test_impossible_requests_are_refused(sonde, options, status, cause):
     ("openmpi4", "rank 0=a slot=0-1\nrank 1=b slot=0-1\nrank 2=b slot=2-3\nrank 3=a slot=2-3\n",
      "mpirun --rankfile 'my file' -n 4"),
     ("openmpi5", "rank 0=a slot=0-1\nrank 1=b slot=0-1\nrank 2=b slot=2-3\nrank 3=a slot=2-3\n",
-     "--map-by rankfile:FILE='my file' -n 4 --host a:2,b:2"),
+     "--map-by rankfile:FILE='my file' -n 4 -x OMP_NUM_THREADS --host a:2,b:2"),
     ("slurm", "a\nb\nb\na\n", "--distribution=arbitrary --cpu-bind=mask_cpu:0xf,0xf0"),
     ("hydra", "a:1\nb:2\n", "mpiexec -f 'my file' -n 4 -bind-to user:0+1+2+3,4+5+6+7"),
     ("intel", "a:1\nb:2\na:1\n", "I_MPI_PIN_DOMAIN '[f,f0]'"),

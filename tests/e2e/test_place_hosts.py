@@ -78,6 +78,13 @@ def test_the_report_advises_it(first):
     assert recording.report["placement"]["after"]["node_of_rank"] == plan["node_of_rank"]
 
 
+def test_larger_hosts_are_not_bound_as_the_recorded_ones(first):
+    sonde, recording, _, _ = first
+    text = sonde("place", recording.folder, "--hosts", "large", "--threads", "1024", "--format",
+                 "openmpi4").expect().stdout
+    assert set(re.findall(r"slot=(\d+)", text)) == {str(1024 * rank) for rank in range(8)}
+
+
 def open_mpi_options(hosts, mpi):
     """The testbed's launcher, without its own binding and hosts."""
     words = hosts.openmpi(2, mpi.tool("mpiexec"))

@@ -338,6 +338,19 @@ static bool use_recorded(const struct profile *profile, int32_t nodes, struct ma
     return found;
 }
 
+/* Other hosts that take more threads than a recorded one had CPUs for are of another kind. */
+static bool are_like_recorded(const struct profile *profile, int64_t threads,
+                              const struct machine *machine)
+{
+    if (!profile || !profile->nodes.count)
+        return false;
+    VEC_FOR (node, &profile->nodes) {
+        if (machine->hosts.count && strcmp(node->host, machine->hosts.items[0]) == 0)
+            return true;
+    }
+    return threads <= profile->nodes.items[0].cpus;
+}
+
 int machine_find_topologies(const struct settings *settings, const struct profile *profile,
                             int32_t nodes, int32_t most, struct machine *machine, struct error *err)
 {
@@ -351,11 +364,8 @@ int machine_find_topologies(const struct settings *settings, const struct profil
                          "and a node has %s%zu",
                          most, (long long)(threads / most), (long long)threads,
                          given ? "" : "at most ", cpus);
-    /* Nodes that take more ranks than the recorded ones had CPUs for are of another kind. */
-    bool same_kind = profile && profile->nodes.count &&
-                     (threads <= profile->nodes.items[0].cpus ||
-                      (size_t)nodes <= profile->nodes.count || machine->hosts.count);
-    if (!given && same_kind && use_recorded(profile, nodes, machine))
+    if (!given && are_like_recorded(profile, threads, machine) &&
+        use_recorded(profile, nodes, machine))
         return 0;
     if (!given)
         VEC_PUSH(&machine->owned, topology_assume((int32_t)threads));
