@@ -1,0 +1,17 @@
+/* A fabric or a sweep as compressed, checksummed bytes, for sending and storing. */
+#ifndef SONDE_FABRIC_WIRE_H
+#define SONDE_FABRIC_WIRE_H
+
+#include "base/buffer.h"
+#include "fabric/counters.h"
+
+/* Each appends one message. A fabric's holds its labels and forwarding tables. */
+void fabric_encode(const struct fabric *fabric, struct buffer *out);
+void fabric_sweep_encode(const struct fabric_sweep *sweep, struct buffer *out);
+
+/* Each takes exactly one message, and trusts nothing in it. */
+struct fabric *fabric_decode(const void *bytes, size_t length, struct error *err);
+int fabric_sweep_decode(const void *bytes, size_t length, struct fabric_sweep *sweep,
+                        struct error *err);
+
+#endif
