@@ -1,0 +1,77 @@
+// The alerts that are firing, and those that ended in the range.
+import { h, type Child } from "../../kit/dom";
+import * as format from "../../kit/format";
+import { card, toolbar } from "../../kit/layout";
+import * as state from "../../kit/state";
+import type { Paged } from "../api";
+import { withData } from "../data";
+import { filter, list, listQuery } from "../list";
+import { empty, pageHead, pageLink, type Page } from "../page";
+import { clockTime, now, rangeBar, rangeQuery } from "../range";
+import { badge } from "../widgets";
+
+interface Alert {
+  rule: string;
+  subject: string;
+  state: "firing" | "resolved";
+  text: string;
+  job: string | null;
+  user: string | null;
+  since: number;
+  until: number | null;
+}
+
+const DAY = 86400;
+
+function subject(alert: Alert): Child {
+  const whole = { from: null, to: null, last: null };
+  return alert.job ? pageLink("job", { job: alert.job, ...whole }, "Open the job") : alert.subject;
+}
+
+function alertList(answer: Paged & { alerts: Alert[] }): Child {
+  return list<Alert>({
+    id: "alerts",
+    rows: answer.alerts,
+    paging: answer,
+    columns: [
+      {
+        label: "State",
+        cell: (row) =>
+          row.state === "firing" ? badge("Firing", "red") : badge("Resolved", "grey"),
+      },
+      { label: "Alert", cell: (row) => [h("b", format.heading(row.rule)), h("div", row.text)] },
+      { label: "About", cell: subject },
+      { label: "User", cell: (row) => row.user },
+      { label: "Since (UTC)", number: true, cell: (row) => clockTime(row.since) },
+      {
+        label: "Lasted",
+        number: true,
+        cell: (row) => format.duration(Math.max(0, Math.round((row.until ?? now()) - row.since))),
+      },
+    ],
+    none: empty(
+      "No alerts.",
+      "One fires when, for example, a job is stuck or leaves its GPUs idle.",
+    ),
+  });
+}
+
+export default {
+  id: "alerts",
+  title: "Alerts",
+  order: 800,
+  view: () => [
+    pageHead("Alerts", "Newest first", rangeBar("Last day", { from: now() - DAY, to: now() })),
+    card(
+      null,
+      toolbar(
+        filter("state", "State", [
+          ["", "All"],
+          ["firing", "Firing"],
+          ["resolved", "Resolved"],
+        ]),
+      ),
+      withData("alerts", { state: state.get("state"), ...rangeQuery(), ...listQuery() }, alertList),
+    ),
+  ],
+} satisfies Page;
