@@ -11,6 +11,7 @@ from pathlib import Path
 LAYERS = [
     {"base"},
     {"record"},
+    {"client"},
     {"profile", "agent", "probe", "cuda", "fabric", "scheduler", "store", "synthetic"},
     {"analysis"},
     {"report"},
