@@ -36,6 +36,9 @@ interface Chart {
 export interface TimeChart extends Chart {
   time: TimeAxis;
 
+  /** For screen readers, if `label` is only a unit. */
+  name?: string;
+
   /** Each value then holds from its x to the next, and the last for this many seconds. */
   step?: number;
 }
@@ -149,7 +152,13 @@ export function timeChart(chart: TimeChart): HTMLElement {
   ];
   return withLegend(
     chart,
-    plot({ label: `${chart.label} over time`, height: chart.height ?? 150, data, options, tip }),
+    plot({
+      label: `${chart.name ?? chart.label} over time`,
+      height: chart.height ?? 150,
+      data,
+      options,
+      tip,
+    }),
   );
 }
 

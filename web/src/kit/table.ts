@@ -100,8 +100,9 @@ class Table<Row> {
     const sort = state.get(`${id}.sort`) ?? options.sort;
     this.sorted = this.columns.find((column) => column.value && column.label === sort);
     this.reversed = state.get(`${id}.reverse`) != null;
-    this.limit = options.limit ?? USUAL_LIMIT;
-    const isLong = rows.length > this.limit;
+    const usual = options.limit ?? USUAL_LIMIT;
+    this.limit = Math.max(usual, Math.floor(state.getNumber(`${id}.rows`) ?? 0));
+    const isLong = rows.length > usual;
     this.filter = (isLong && state.get(`${id}.filter`)) || "";
     this.element = h("div.table", { "data-table": id }, isLong && this.filterBox(), this.content);
     this.draw();
@@ -187,6 +188,7 @@ class Table<Row> {
     const more = Math.min(MORE_ROWS, total - this.limit);
     const grow = (): void => {
       this.limit += more;
+      state.remember({ [`${this.options.id}.rows`]: this.limit });
       this.draw();
     };
     return h(

@@ -4,16 +4,20 @@ import * as format from "../kit/format";
 import { themeButton } from "../kit/theme";
 import type { Report } from "./types";
 
-export function masthead(title: string, subtitle: Child): HTMLElement {
+export function brand(): HTMLElement {
   const mark = svg(
     "svg",
     { viewBox: "0 0 26 26", "aria-hidden": "true" },
     svg("path", { d: "M13 2v9M2.5 14a10.5 10.5 0 0 0 21 0" }),
     svg("circle", { cx: 13, cy: 14, r: 3.5, fill: "var(--blue)" }),
   );
+  return h("span.brand", mark, "Sonde");
+}
+
+export function masthead(title: string, subtitle: Child): HTMLElement {
   return h(
     "header.masthead",
-    h("span.brand", mark, "Sonde"),
+    brand(),
     h("div", h("h1", { title }, title), h("p.note", subtitle)),
     themeButton(),
   );

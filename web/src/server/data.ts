@@ -16,9 +16,12 @@ interface Entry {
   borrowed?: boolean;
 }
 
-export interface Wanted {
+export interface Wanted<T = never> {
   /** Whether to keep it up to date. By default, unless a past range is chosen. */
   live?: boolean;
+
+  /** For an answer that says so itself, whether it can no longer change. */
+  isFinal?: (data: T) => boolean;
 
   /** Show "Loading" instead of the answer to the previous query, while waiting. */
   exact?: boolean;
@@ -64,7 +67,7 @@ function isPassing({ status }: Failure): boolean {
   return status === 0 || status === 429 || status >= 500;
 }
 
-function entryFor(path: string, query: Query, { live, exact }: Wanted): Entry {
+function entryFor<T>(path: string, query: Query, { live, isFinal, exact }: Wanted<T>): Entry {
   const url = address(path, query);
   let entry = entries.get(url) ?? previous.get(url);
   if (!entry) {
@@ -72,7 +75,10 @@ function entryFor(path: string, query: Query, { live, exact }: Wanted): Entry {
     entry = { path, live: false, loading: true, data, borrowed: data !== undefined };
     void load(url, entry).then(() => entries.has(url) && redraw());
   }
-  const [wasLive, isLive] = [entry.live, live ?? !state.range()];
+  const wasLive = entry.live;
+  const isLive = isFinal
+    ? entry.data !== undefined && !isFinal(entry.data as T)
+    : (live ?? !state.range());
   entry.live = isLive;
   // What has just ended is fetched once more, for its last figures.
   if (wasLive && !isLive) void load(url, entry).then(redraw);
@@ -81,7 +87,7 @@ function entryFor(path: string, query: Query, { live, exact }: Wanted): Entry {
 }
 
 /** The answer, or undefined until it has come or if it failed. */
-export function peek<T>(path: string, query: Query = {}, wanted: Wanted = {}): T | undefined {
+export function peek<T>(path: string, query: Query = {}, wanted: Wanted<T> = {}): T | undefined {
   return entryFor(path, query, wanted).data as T | undefined;
 }
 
@@ -90,7 +96,7 @@ export function withData<T>(
   path: string,
   query: Query,
   view: (data: T) => Child,
-  wanted: Wanted = {},
+  wanted: Wanted<T> = {},
 ): Child {
   const { data, failure } = entryFor(path, query, wanted);
   if (data !== undefined) return view(data as T);

@@ -24,6 +24,9 @@ const WINDOWS: [number, string][] = [
   [30 * DAY, "Last 30 days"],
 ];
 
+/** For a link that leaves the range behind. */
+export const NO_RANGE = { from: null, to: null, last: null };
+
 export function now(): number {
   return Date.now() / 1000;
 }
@@ -134,6 +137,6 @@ export function rangeBar(usual = "Last 15 minutes", span?: state.Range): Child {
     windowMenu(usual),
     shift("Later", "›", length),
     popover("Choose times", (close) => rangeForm(shown, close)),
-    past && button("Reset", () => state.go({ from: null, to: null, last: null, offset: null })),
+    past && button("Reset", () => state.go({ ...NO_RANGE, offset: null })),
   );
 }

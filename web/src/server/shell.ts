@@ -6,6 +6,7 @@ import { button } from "../kit/controls";
 import { h, type Child } from "../kit/dom";
 import * as state from "../kit/state";
 import { themeButton } from "../kit/theme";
+import { brand } from "../report/masthead";
 import { session } from "./api";
 import { beginDrawing, dataStatus, forgetData, redraw, setPageDrawer } from "./data";
 import { keepLive, liveIndicator, outageBanner } from "./live";
@@ -39,7 +40,7 @@ function topBar(): HTMLElement {
   const { user } = session;
   return h(
     "header.top",
-    h("span.brand", "Sonde"),
+    brand(),
     h("nav.menu.screen-only", { "aria-label": "Pages" }, user && menu.map(menuLink)),
     h(
       "div.control.screen-only",

@@ -1,7 +1,7 @@
 // Small controls that the server's pages share.
 import type { Colour } from "../kit/colours";
 import { h, type Child } from "../kit/dom";
-import { swatch } from "../kit/layout";
+import { card, swatch } from "../kit/layout";
 import * as state from "../kit/state";
 import { redraw } from "./data";
 
@@ -69,6 +69,11 @@ export function searchBox(placeholder: string): HTMLElement {
 /** A drawing may have replaced the box since the last key. */
 function currentSearch(): string | undefined {
   return document.querySelector<HTMLInputElement>("input.search")?.value;
+}
+
+/** A card with a control at the end of its title's line. */
+export function headedCard(title: Child, control: Child, ...children: Child[]): HTMLElement {
+  return card(null, h("div.card-head", h("h2", title), control), children);
 }
 
 /** A state as a word with a coloured dot. */

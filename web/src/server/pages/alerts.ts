@@ -7,7 +7,7 @@ import type { Paged } from "../api";
 import { withData } from "../data";
 import { filter, list, listQuery } from "../list";
 import { empty, pageHead, pageLink, type Page } from "../page";
-import { clockTime, now, rangeBar, rangeQuery } from "../range";
+import { clockTime, NO_RANGE, now, rangeBar, rangeQuery } from "../range";
 import { badge } from "../widgets";
 
 interface Alert {
@@ -23,9 +23,15 @@ interface Alert {
 
 const DAY = 86400;
 
-function subject(alert: Alert): Child {
-  const whole = { from: null, to: null, last: null };
-  return alert.job ? pageLink("job", { job: alert.job, ...whole }, "Open the job") : alert.subject;
+/** The subject of a fabric's alert is the fabric's name, a blank and the link. */
+function about({ job, rule, subject }: Alert): Child {
+  const [, fabric, link] = (rule.startsWith("fabric_") && /^(.*) (\S+)$/.exec(subject)) || [];
+  return h(
+    "span.control.row-links",
+    link && pageLink("fabric-link", { fabric, link }, "The link"),
+    job && pageLink("job", { job, ...NO_RANGE }, "The job"),
+    !link && !job && subject,
+  );
 }
 
 function alertList(answer: Paged & { alerts: Alert[] }): Child {
@@ -40,7 +46,7 @@ function alertList(answer: Paged & { alerts: Alert[] }): Child {
           row.state === "firing" ? badge("Firing", "red") : badge("Resolved", "grey"),
       },
       { label: "Alert", cell: (row) => [h("b", format.heading(row.rule)), h("div", row.text)] },
-      { label: "About", cell: subject },
+      { label: "About", cell: about },
       { label: "User", cell: (row) => row.user },
       { label: "Since (UTC)", number: true, cell: (row) => clockTime(row.since) },
       {
