@@ -224,7 +224,7 @@ def test_one_rank_killed_and_empty_runs_render(visit, sonde):
     source = sonde.directory / "unseen.c"
     source.write_text("int main(void) { return 0; }\n")
     empty = visit(page_url(sonde.record([compile_program(source, "-static")]))).every_tab()
-    assert "Nothing recorded" in empty["Overview"]
+    assert "Nothing recorded" in empty["Overview"] and "sonde doctor" in empty["Overview"]
     for text in (*alone.values(), *killed.values(), *empty.values()):
         assert not re.search(r"NaN|undefined|\bnull\b|Infinity", text)
 

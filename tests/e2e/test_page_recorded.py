@@ -47,6 +47,7 @@ def test_lammps(visit, sonde):
     shutil.copy("/usr/share/lammps/examples/melt/in.melt", sonde.directory)
     melt = sonde.record(OPENMPI.launch(2, "lmp", "-in", "in.melt"))
     page = visit(page_url(melt))
+    assert page.text("h1") == "lmp -in in.melt"
     texts = page.every_tab()
     assert "LAMMPS_NS::" in texts["Time"] and "log.lammps" in texts["I/O"]
     assert not re.search(r"NaN|undefined|Infinity", "".join(texts.values()))
@@ -57,6 +58,10 @@ def test_lammps(visit, sonde):
     page.tab("Communication")
     assert {(int(row["From"]), int(row["To"])): row["Messages"] for row in page.rows("pairs")} == {
         pair: f"{messages:,}" for pair, (_, messages) in melt.matrix.items()}
+
+    page.evaluate("() => { dispatchEvent(new Event('beforeprint')) }")
+    assert page.locator(".scroll").evaluateAll(
+        "all => all.filter(box => box.scrollWidth > box.clientWidth).length") == 0
 
 
 def test_io_and_health_share_an_axis_and_a_range(visit, sonde):

@@ -38,8 +38,11 @@ const POWERS_OF_TWO = Array.from({ length: 60 }, (_, power) => 2 ** power);
 
 /** Ticks at numbers that are round in these units. */
 export function ticksIn(write: format.Format): uPlot.Axis {
+  const isWhole = [format.bytes, format.byteRate].includes(write);
+  const label = (tick: number | null): string =>
+    tick == null || (isWhole && tick % 1) ? "" : format.trimmed(write)(tick);
   return {
-    values: (_, ticks) => ticks.map((tick) => (tick == null ? "" : format.trimmed(write)(tick))),
+    values: (_, ticks) => ticks.map(label),
     ...(write === format.binaryBytes && { incrs: POWERS_OF_TWO }),
   };
 }

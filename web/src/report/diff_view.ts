@@ -93,7 +93,11 @@ function runCard({ reports }: Comparison, letter: string, side: Side, report: Su
   const shared = { ...own, to: max(reports, (other) => timeAxis(other).to) ?? own.to };
   return card(
     `${letter}: ${format.baseName(side.name)}`,
-    h("div", h("code", runTitle(report)), note(runSubtitle({ ...report, ranks: side.ranks }))),
+    h(
+      "div",
+      h("code", report.run.command ?? runTitle(report)),
+      note(runSubtitle({ ...report, ranks: side.ranks })),
+    ),
     !side.complete &&
       h(
         "p.banner.warning",
@@ -104,7 +108,7 @@ function runCard({ reports }: Comparison, letter: string, side: Side, report: Su
     report.efficiency && efficiencyMeters(report.efficiency),
     report.series && activityChart(report.series, shared, own.to),
     report.verdict && h("p", h("b", `${report.verdict.headline}. `), report.verdict.text),
-    report.findings?.map((finding) => note(finding.text)),
+    report.findings?.map(({ text }) => text !== report.verdict?.text && note(text)),
   );
 }
 

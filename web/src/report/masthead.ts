@@ -23,9 +23,13 @@ export function masthead(title: string, subtitle: Child): HTMLElement {
   );
 }
 
-/** The command, without the folder of its program. */
+/** The program and its arguments, without its folder or a launcher that would hide it. */
 export function runTitle({ run }: Pick<Report, "run">): string {
-  return run.command?.replace(/^\S*\//, "") || format.baseName(run.name);
+  const bare = (path: string): string => format.baseName(path).replace(/[.\d]+$/, "");
+  const [words, program] = [run.command?.split(" ") ?? [], bare(run.executable ?? "")];
+  const first = program ? words.findIndex((word) => bare(word) === program) : 0;
+  const command = words.slice(Math.max(0, first)).join(" ");
+  return command.replace(/^\S*\//, "") || format.baseName(run.name);
 }
 
 export function runSubtitle({ run, ranks }: Pick<Report, "run" | "ranks">): Child {

@@ -32,6 +32,15 @@ export interface Run {
   missing_ranks: string | null;
 }
 
+/** One launch of a run. */
+export interface Step {
+  step: number;
+  selected: boolean;
+  ranks: number;
+  seconds: number;
+  command: string | null;
+}
+
 export interface Finding {
   code: string;
   text: string;

@@ -70,10 +70,10 @@ function totals(report: Report, io: Io): Child {
       detail: share != null && `${format.percent(share)} of the average rank`,
     },
     whole && {
-      label: "Peak rate",
+      label: "Fastest phase",
       value: format.byteRate(io.peak_bytes_per_second),
       definition:
-        "The highest rate of all ranks together, over a shorter time than one step of the chart.",
+        "Bytes over length, for the fastest stretch of I/O. That includes waiting in sync and close, so a step of the chart can be higher.",
     },
   ]);
 }
@@ -174,6 +174,8 @@ function fileLanes(report: Report, io: Io): Child {
         );
       },
     }),
+    files.length < io.file_count &&
+      note(`The rows are the ${format.counted(files.length, "file")} that moved most.`),
   );
 }
 

@@ -1,11 +1,11 @@
 // The first screen: the verdict, the split of time, the efficiencies and the findings.
 import { sum } from "d3-array";
 
-import { h, type Child } from "../kit/dom";
+import { h, joined, type Child } from "../kit/dom";
 import * as format from "../kit/format";
 import { card, columns, figures, note } from "../kit/layout";
-
 import { term } from "../kit/tooltip";
+import type { Io } from "../report/io";
 import { rankLink, sectionLink, timeAxis, wholeRun } from "../report/parts";
 import type { Section } from "../report/section";
 import {
@@ -19,6 +19,7 @@ import { TERMS } from "../report/terms";
 import type { Finding, Report } from "../report/types";
 
 const FINDINGS_OPEN = 3;
+const LEAST_IO_SHARE = 0.01;
 
 function verdictCard(report: Report): Child {
   const { verdict, time } = report;
@@ -48,6 +49,21 @@ function verdictCard(report: Report): Child {
         ]),
     )
   );
+}
+
+/** I/O lies inside the parts of the split, so its time stands beside its link. */
+function splitLinks(report: Report): Child {
+  const seconds = (report.io as Io | null)?.seconds?.mean;
+  const share = format.ratio(seconds, report.time?.elapsed.mean) ?? 0;
+  const links = [
+    report.mpi && sectionLink("mpi", "MPI calls"),
+    report.functions && sectionLink("functions", "Functions"),
+    share >= LEAST_IO_SHARE && [
+      sectionLink("io", "File I/O"),
+      ` takes ${format.seconds(seconds)} of this time (${format.percent(share)})`,
+    ],
+  ];
+  return note(joined(links, " · "));
 }
 
 function efficiencyCard(report: Report): Child {
@@ -131,16 +147,22 @@ export default {
   ownCards: true,
   job: (report) => [
     verdictCard(report),
+    report.run.measured_ranks === 0 &&
+      card(
+        "What to try",
+        h(
+          "p",
+          "Sonde sees dynamically linked programs that inherit its environment. ",
+          h("code", "sonde doctor"),
+          " checks this machine and its MPI library.",
+        ),
+      ),
     report.time &&
       columns(
         card(
           wholeRun("Where the average rank's time went"),
           timeSplit(meanParts(report.time)),
-          report.mpi &&
-            note(
-              sectionLink("mpi", "MPI calls"),
-              report.functions && [" · ", sectionLink("functions", "Functions")],
-            ),
+          splitLinks(report),
         ),
         efficiencyCard(report),
       ),

@@ -4,14 +4,10 @@ import * as format from "../kit/format";
 import { facts, note } from "../kit/layout";
 import { numberColumn, table } from "../kit/table";
 import type { Section } from "../report/section";
+import type { Step } from "../report/types";
 
-interface Step {
-  step: number;
-  selected: boolean;
-  ranks: number;
-  seconds: number;
-  command: string | null;
-}
+/** Facts that hold nanoseconds since the epoch. */
+const MOMENTS = ["launch_started", "launch_ended"];
 
 export default {
   keys: ["run", "steps", "damage"],
@@ -41,7 +37,12 @@ export default {
         h(
           "details",
           h("summary", "Launch and environment"),
-          facts(others.map(([key, value]) => [key, h("code", value)])),
+          facts(
+            others.map(([key, value]) => [
+              key,
+              MOMENTS.includes(key) ? format.date(Number(value) / 1e9) : h("code", value),
+            ]),
+          ),
         ),
       steps.length > 1 && [
         h("h3", "Launches"),

@@ -4,18 +4,13 @@ import { h, type Child } from "../kit/dom";
 import * as format from "../kit/format";
 import { card, toolbar } from "../kit/layout";
 import * as state from "../kit/state";
-import type { Report } from "../report/types";
+import type { Report, Step } from "../report/types";
 import { reportView } from "../report/view";
 import { address, route, type Query } from "./api";
 import { redraw, withData } from "./data";
 import type { Job } from "./job_list";
 import { empty } from "./page";
 import { pastRange } from "./range";
-
-export interface Step {
-  step: number;
-  command?: string | null;
-}
 
 const DOWNLOADS: [string, string][] = [
   ["html", "Page"],
@@ -44,7 +39,8 @@ function rangeTools(report: Report): Child {
   ];
 }
 
-function stepChoice(steps: Step[]): Child {
+function stepChoice(report: Report): Child {
+  const steps = (report.steps ?? []) as Step[];
   const options = steps.map(({ step, command }): [string, string] => [
     String(step),
     command ? `${step}: ${command.slice(0, 60)}` : String(step),
@@ -59,7 +55,7 @@ function stepChoice(steps: Step[]): Child {
   );
 }
 
-export function jobReport(job: Job, steps: Step[], printing: boolean): Child {
+export function jobReport(job: Job, printing: boolean): Child {
   if (!job.recorded)
     return card(
       null,
@@ -82,7 +78,7 @@ export function jobReport(job: Job, steps: Step[], printing: boolean): Child {
     h(
       "div.screen-only",
       toolbar(
-        stepChoice(steps),
+        stepChoice(report),
         rangeTools(report),
         h("span.control.end", h("span.label", "Download"), downloads),
       ),

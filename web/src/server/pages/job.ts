@@ -19,7 +19,7 @@ import {
 } from "../counters";
 import { withData } from "../data";
 import { jobLabel, jobState, type Job } from "../job_list";
-import { jobReport, type Step } from "../job_report";
+import { jobReport } from "../job_report";
 import { empty, pageHead, pageHref, pageLink, type Page } from "../page";
 import { hasRange, NO_RANGE, pastRange, rangeBar } from "../range";
 import { headedCard } from "../widgets";
@@ -32,7 +32,6 @@ interface NodeShare {
 interface WholeJob extends Job {
   record: Record<string, unknown> | null;
   by_node: NodeShare[];
-  steps?: Step[];
 }
 
 const USUAL_COUNTERS = ["cpu", "memory", "efficiency", "bytes", "io_bytes", "gpu"];
@@ -166,9 +165,7 @@ function jobView(job: WholeJob, printing: boolean): Child {
     pageHead(jobLabel(job), subtitle(job), !isReport && rangeBar("Whole job", life(job))),
     views(job, isReport),
     job.lost_frames > 0 && h("p.banner.warning", h("b", lost), "Its totals may be too low."),
-    isReport
-      ? jobReport(job, job.steps ?? [], printing)
-      : withCounters((all) => counters(job, all)),
+    isReport ? jobReport(job, printing) : withCounters((all) => counters(job, all)),
   ];
 }
 
