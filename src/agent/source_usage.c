@@ -161,34 +161,56 @@ static void *attach(void *state, struct process *process, void *before)
     return usage;
 }
 
-static void drain(void *own)
+/* Returns false if /proc no longer has the process. */
+static bool sample_process(struct usage *usage, struct usage_row *row)
 {
-    struct usage *usage = own;
     struct process *process = usage->process;
     struct proc_stat stat;
-    if (process->replaced || !procfs_stat(process->recording->root, process->row.pid, &stat))
-        return;
+    if (!procfs_stat(process->recording->root, process->row.pid, &stat))
+        return false;
     /* Once it has ended, anything alive under its pid is somebody else. */
     if ((process->row.ended && !stat.dead) ||
         (usage->start_stamp && usage->start_stamp != stat.start_stamp))
-        return;
+        return false;
     usage->start_stamp = stat.start_stamp;
 
     char status[STATUS_BYTES];
     read_status(process, status);
-    struct usage_row row = {
-        .process = process->row.process,
-        .user_ns = rise(&usage->user_ns, stat.user_ns),
-        .system_ns = rise(&usage->system_ns, stat.system_ns),
-        .run_queue_ns = -1,
-        .involuntary_switches = -1,
-        .resident_bytes = procfs_number(status, "VmRSS:"),
-        .virtual_bytes = procfs_number(status, "VmSize:"),
-        .peak_resident_bytes = procfs_number(status, "VmHWM:"),
-        .threads = stat.dead ? -1 : stat.threads,
-    };
-    sample_threads(usage, status, &row);
-    recording_add(process->recording, &usage_table, &row);
+    row->user_ns = rise(&usage->user_ns, stat.user_ns);
+    row->system_ns = rise(&usage->system_ns, stat.system_ns);
+    row->resident_bytes = procfs_number(status, "VmRSS:");
+    row->virtual_bytes = procfs_number(status, "VmPeak:");
+    row->peak_resident_bytes = procfs_number(status, "VmHWM:");
+    row->threads = stat.dead ? -1 : stat.threads;
+    sample_threads(usage, status, row);
+    return true;
+}
+
+/* Returns false if the process has left none. */
+static bool add_final_figures(struct usage *usage, struct usage_row *row)
+{
+    struct live_header *header = segment_header(usage->process->segment);
+    int64_t user_ns = (int64_t)LIVE_LOAD(header->final_user_ns);
+    int64_t system_ns = (int64_t)LIVE_LOAD(header->final_system_ns);
+    int64_t peak_bytes = (int64_t)LIVE_LOAD(header->final_peak_bytes);
+    if (user_ns <= 0 && system_ns <= 0)
+        return false;
+    add_rise(&row->user_ns, &usage->user_ns, user_ns);
+    add_rise(&row->system_ns, &usage->system_ns, system_ns);
+    if (row->peak_resident_bytes < 0 && peak_bytes > 0)
+        row->peak_resident_bytes = peak_bytes;
+    return true;
+}
+
+static void drain(void *own)
+{
+    struct usage *usage = own;
+    if (usage->process->replaced)
+        return;
+    struct usage_row row = {usage->process->row.process, -1, -1, -1, -1, -1, -1, -1, -1};
+    bool sampled = sample_process(usage, &row);
+    if (add_final_figures(usage, &row) || sampled)
+        recording_add(usage->process->recording, &usage_table, &row);
 }
 
 static void ended(void *own)

@@ -74,6 +74,9 @@ struct live_header {
     char library[128]; /* the first line of the MPI library's version */
     char executable[1024];
     char command[2048]; /* arguments, quoted as for a shell */
+
+    /* The kernel's figures as the process left; 0 until then. */
+    uint64_t final_user_ns, final_system_ns, final_peak_bytes;
 };
 
 enum live_sync {

@@ -5,6 +5,8 @@ import socket
 
 import pytest
 
+from support import compile_program
+
 MIB = 2**20
 
 
@@ -49,3 +51,12 @@ def test_time_is_split_whole_and_the_series_adds_up(sonde, mpi):
     for key in "mpi_seconds", "computation_seconds":
         assert sum(row[key] for row in bins) == pytest.approx(
             sum(row[key] for row in ranks) / 2, rel=0.01)
+
+
+@pytest.mark.parametrize("ending", ["return", "_exit"])
+def test_processes_that_end_between_two_samples_count_in_full(sonde, ending):
+    script = '"$0" $1; "$0" $1; "$0" $1; true'
+    job = ["sh", "-c", script, compile_program("short_lived.c"), ending]
+    (row,) = sonde.record(job, "--interval", "60").report["by_rank"]
+    assert 0.299 <= row["user_seconds"] + row["system_seconds"] < 0.55
+    assert 64 * MIB <= row["peak_resident_bytes"] < 80 * MIB

@@ -1,6 +1,7 @@
 /* The probe's life in a process: start, fork, exit, and its few words with the agent. */
 #include "base/launch.h"
 #include "probe/core/describe.h"
+#include "probe/core/final_usage.h"
 #include "probe/core/probe.h"
 #include "probe/core/segment.h"
 #include "record/channel.h"
@@ -194,6 +195,7 @@ __attribute__((destructor(200))) static void at_exit(void)
     struct live_header *segment = probe_process->segment;
     if (!segment || segment->pid != syscall(SYS_getpid))
         return;
+    final_usage_store();
     segment->exited = probe_now();
     if (segment->identity != LIVE_ALONE && !segment->forked)
         probe_flush();

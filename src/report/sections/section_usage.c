@@ -27,7 +27,7 @@ static void print_group(const struct balance_group *group, FILE *out)
     render_heading(out, "Memory and CPU", "of one rank, start-up included");
     struct text_table *table = text_table_create("<|" SPREAD_HEADINGS "|Sum");
     add_row(table, "Peak resident memory", &group->peak_resident_bytes, units_binary_bytes);
-    add_row(table, "Virtual memory", &group->virtual_bytes, units_binary_bytes);
+    add_row(table, "Peak virtual memory", &group->virtual_bytes, units_binary_bytes);
     add_row(table, "CPU time", &group->cpu, units_seconds);
     text_table_finish(table, out);
 }
