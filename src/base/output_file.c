@@ -2,6 +2,7 @@
 #include "base/output_file.h"
 
 #include "base/memory.h"
+#include "base/run_suffix.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -74,9 +75,22 @@ static FILE *open_path(struct output_file *file, const char *path)
     return stream;
 }
 
+static bool names_recording(const char *path)
+{
+    char *target = realpath(path, NULL);
+    const char *suffix = strrchr(target ? target : path, '.');
+    bool recording = suffix && strcmp(suffix, RUN_FILE_SUFFIX) == 0;
+    free(target);
+    return recording;
+}
+
 struct output_file *output_file_open(const char *path, struct error *err)
 {
     bool standard = !path || strcmp(path, "-") == 0;
+    if (!standard && names_recording(path)) {
+        error_set(err, "will not write to %s: " RUN_FILE_SUFFIX " files hold recordings", path);
+        return NULL;
+    }
     struct output_file *file = xcalloc(1, sizeof *file);
     file->name = xstrdup(standard ? "standard output" : path);
     file->stream = standard ? stdout : open_path(file, path);

@@ -9,7 +9,7 @@
 struct output_file;
 
 /* NULL and "-" are standard output. A device or a pipe is written directly; a symbolic link is
- * followed; a file that is replaced keeps its permissions. */
+ * followed; a file that is replaced keeps its permissions. A run's files are refused. */
 struct output_file *output_file_open(const char *path, struct error *err);
 
 /* Writes need no checking: output_file_commit notices a failure. */

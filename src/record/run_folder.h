@@ -3,9 +3,8 @@
 #define SONDE_RECORD_RUN_FOLDER_H
 
 #include "base/names.h"
+#include "base/run_suffix.h"
 #include "record/frame.h"
-
-#define RUN_FILE_SUFFIX ".sonde"
 
 /* The path of `host`'s file, which the caller frees. Odd characters are escaped. */
 char *run_folder_path(const char *folder, const char *host);

@@ -87,3 +87,12 @@ def test_a_refusal_leaves_the_output_file_alone(ring, tmp_path, arguments, statu
     result = ring.sonde(*arguments, "-o", output, ring.folder).expect(status)
     assert message in result.stderr
     assert output.read_text() == "earlier"
+
+
+def test_a_result_never_replaces_a_recording(ring, tmp_path):
+    (recorded,) = ring.files
+    before = recorded.read_bytes()
+    (tmp_path / "link").symlink_to(recorded)
+    for output in (recorded, tmp_path / "link", ring.folder / "new.sonde"):
+        assert "hold recordings" in ring.sonde("report", ring.folder, "-o", output).expect(1).stderr
+    assert ring.files == [recorded] and recorded.read_bytes() == before
