@@ -21,4 +21,12 @@ double profile_quiet_seconds(const struct profile *profile, int32_t rank);
 /* MPI_Test, MPI_Iprobe and their like. */
 bool call_polls(const char *name);
 
+/* The rank's call in progress that has lasted longest, or NULL. */
+static inline const struct rank_activity *call_in_progress(const struct profile_rank *rank)
+{
+    const struct rank_activity *first = rank->activities.items;
+    bool inside = rank->state == RANK_UNFINISHED && rank->activities.count && first->inside;
+    return inside && first->site != INDEX_NONE ? first : NULL;
+}
+
 #endif

@@ -118,6 +118,8 @@ def test_one_rank_dies(sonde, mpi, ending, last_call):
     if recording.counts.get("MPI_Abort"):  # it has returned, as it may in newer MPICH
         last_call = None
     check_incomplete(recording, {0: ("MPI_Recv", 1), 1: (last_call, None)})
+    aborts = [row["text"] for row in recording.report["findings"] if row["code"] == "aborted"]
+    assert ["rank 1 called MPI_Abort" in text for text in aborts] == [True] * (ending == "abort")
 
 
 def test_sigkill_of_the_agent_too_loses_only_the_last_interval(sonde, mpi):

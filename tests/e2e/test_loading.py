@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from support import compile_program
+from support import MPICH, compile_program
 
 RING_MATRIX = {(0, 1): (120, 10), (1, 0): (120, 10)}
 ORDERS = {"before": '"$0:$LD_PRELOAD"', "after": '"$LD_PRELOAD:$0"'}
@@ -85,3 +85,14 @@ def test_partly_measured_job_finishes_and_says_so(sonde, mpi):
     assert recording.report["complete"] is False
     assert recording.counts["MPI_Isend"] == 10
     assert recording.matrix[0, 1] == (120, 10)
+
+
+def test_a_program_built_with_address_sanitizer(sonde):
+    job = MPICH.launch(2, MPICH.compile("ring.c", "-fsanitize=address"))
+    recording = sonde.compare(job, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert recording.matrix == RING_MATRIX
+
+
+def test_a_static_program_runs_and_the_summary_says_why_it_was_not_seen(sonde):
+    recording = sonde.record([compile_program("short_lived.c", "-static"), "return"])
+    assert "linked statically" in " ".join(recording.result.stderr.split())

@@ -26,6 +26,9 @@ def test_a_cycle_live_and_after_a_kill(sonde):
         assert report["stuck"]["cycle"] == [0, 1, 2]
         assert report["verdict"]["code"] == report["findings"][0]["code"] == "deadlock"
     assert "Deadlocked.\n  1. A wait cycle of 3 ranks: rank 0 waits in MPI_Recv for" in summary
+    text = " ".join(recording.text().split())
+    assert "Who waits for whom" in text and "inside MPI_Recv" not in text
+    assert "inside MPI_Recv" in recording.text("--section", "unfinished")
 
 
 def test_the_peer_of_a_waitall_is_the_one_that_has_not_sent(sonde):

@@ -7,6 +7,7 @@
 #include "profile_fixture.h"
 #include "record/live_gpu.h"
 #include "record/rows_gpu.h"
+#include "record/rows_samples.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -289,6 +290,78 @@ static void a_gpu_job_is_judged_by_its_kernels(void **state)
     }
 }
 
+/* NaN if there is no such finding. */
+static double saving_of(struct analysis_context *context, const char *code)
+{
+    const struct findings *findings = analysis_get(context, &findings_analysis);
+    VEC_FOR (finding, &findings->list)
+        if (strcmp(finding->code, code) == 0)
+            return finding->seconds;
+    return NAN;
+}
+
+static void a_small_share_counts_when_it_is_no_noise(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t run_ms, wait_ms, run_queue_ms;
+        bool found;
+    } cases[] = {
+        {1000000, 24000, 0, true},      /* 1.2% of the average rank's time */
+        {1000000, 16000, 0, false},     /* 0.8% */
+        {1000000, 24000, 12000, false}, /* the scheduler may have done that */
+        {10000, 400, 0, false},         /* 2%, but only 0.2 s */
+        {10000, 1200, 5000, true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct memory_run *run = begin(2, AT(cases[i].run_ms));
+        ADD(run, call, 2, 1, BARRIER, .count = 10, .ns = cases[i].wait_ms * MS);
+        ADD(run, usage, 1, .run_queue_ns = cases[i].run_queue_ms * MS);
+        struct analysis_context *context = finish(run, AT(cases[i].run_ms));
+        assert_int_equal(saving_of(context, "uneven-computation") > 0, cases[i].found);
+        release(context);
+    }
+}
+
+/* Three ranks share one CPU for 9 s, and a fourth is outside MPI, asleep, for part of that. */
+static void a_crowd_costs_no_more_than_the_other_ranks_allow(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t asleep_ms;
+        double saving;
+    } cases[] = {{1000, 6}, {7000, 2}, {9000, 0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct memory_run *run = begin(4, AT(9000));
+        ADD(run, cpu, 0, 0, 1);
+        for (uint32_t process = 1; process <= 3; process++) {
+            ADD(run, call, process, 1, BARRIER, .count = 1, .ns = 9000 * MS);
+            ADD(run, thread, process, process, 3000 * MS, 6000 * MS, "0");
+        }
+        ADD(run, call, 4, 1, BARRIER, .count = 1, .ns = (9000 - cases[i].asleep_ms) * MS);
+        struct analysis_context *context = finish(run, AT(9000));
+        assert_exact(fmax(0, saving_of(context, "oversubscription")), cases[i].saving);
+        release(context);
+    }
+}
+
+static void a_rank_that_died_is_called_that(void **state)
+{
+    (void)state;
+    struct memory_run *run = memory_create();
+    define_sites(run);
+    for (int32_t rank = 0; rank < 2; rank++) {
+        ADD(run, process, rank + 1, .identity = LIVE_MPI, .world = 1, .rank = rank, .ranks = 2,
+            .started = AT(0), .init_ended = AT(0), .ended = AT(rank ? 5000 : 10000));
+        wait_in(run, rank, RECV, rank ? 0 : 5000, rank ? PEER_NONE : 1);
+    }
+    struct analysis_context *context = finish(run, AT(10000));
+    const struct verdict *verdict = analysis_get(context, &verdict_analysis);
+    assert_string_equal(verdict->headline, "A rank died");
+    assert_non_null(strstr(verdict->text, "rank 1, which died before MPI_Finalize"));
+    release(context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -297,6 +370,9 @@ int main(void)
         cmocka_unit_test(a_cycle_of_ten_thousand_fits_a_screen),
         cmocka_unit_test(counts_tell_who_never_entered),
         cmocka_unit_test(kinds_of_waiting),
+        cmocka_unit_test(a_small_share_counts_when_it_is_no_noise),
+        cmocka_unit_test(a_crowd_costs_no_more_than_the_other_ranks_allow),
+        cmocka_unit_test(a_rank_that_died_is_called_that),
         cmocka_unit_test(a_gpu_job_is_judged_by_its_kernels),
         cmocka_unit_test(waits_at_different_times_are_no_cycle),
         cmocka_unit_test(a_difference_across_rank_counts),

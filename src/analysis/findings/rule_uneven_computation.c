@@ -91,7 +91,9 @@ static void check(struct analysis_context *context, struct findings *findings)
     const struct balance *balance = analysis_get(context, &balance_analysis);
     const struct slow_node *slow = analysis_get(context, &slow_node_analysis);
     const struct spread *computation = &balance->job.computation;
-    if (!profile_communicates(profile) || !(balance->efficiency.load_balance < 1 - WAITING_NOISE) ||
+    bool uneven = balance->efficiency.load_balance < 1 - WAITING_NOISE ||
+                  above_noise(profile, balance->imbalance.seconds);
+    if (!profile_communicates(profile) || !uneven ||
         (slow->nodes.count && slow->seconds >= balance->imbalance.seconds))
         return;
 

@@ -177,7 +177,9 @@ static struct verdict judge(struct analysis_context *context)
 {
     const struct profile *profile = context->profile;
     if (!profile->measured_ranks)
-        return (struct verdict){"empty", "Nothing recorded", xstrdup("The run holds no process.")};
+        return (struct verdict){"empty", "Nothing recorded",
+                                xstrdup("The run holds no process. A program that is linked "
+                                        "statically, or is setuid, cannot load the probe.")};
     const struct finding *finding = leading_finding(context);
     if (finding)
         return (struct verdict){finding->code, finding->headline, xstrdup(finding->text)};

@@ -119,7 +119,9 @@ static void tell_culprits(struct story *story)
                   text_plural(stuck->waiting), stuck->waiting == 1 ? "s" : "",
                   known ? "" : ", it seems,");
     put_ranks(story, &story->text, &stuck->culprits);
-    if (gone)
+    if (stuck->died)
+        buffer_printf(&story->text, ", which died before MPI_Finalize");
+    else if (gone)
         buffer_printf(&story->text, ", which %s ended or reached MPI_Finalize",
                       one ? "has" : "have");
     if (story->collective && known)
@@ -184,8 +186,19 @@ static void tell_polling(struct story *story)
                        "never sent, or has another tag or communicator.";
 }
 
+static bool all_died(const struct profile *profile, const rank_vec *ranks)
+{
+    VEC_FOR (number, ranks) {
+        const struct profile_rank *rank = &profile->ranks[*number];
+        if (rank->state != RANK_UNFINISHED || call_in_progress(rank))
+            return false;
+    }
+    return true;
+}
+
 void stuck_explain(const struct profile *profile, struct stuck *stuck)
 {
+    stuck->died = stuck->kind == STUCK_ABANDONED && all_died(profile, &stuck->culprits);
     struct story story = {profile, stuck, &stuck->ranks[stuck->witness]};
     if (story.witness->collective != INDEX_NONE)
         story.collective = &stuck->collectives.items[story.witness->collective];

@@ -61,6 +61,7 @@ struct stuck {
 
     rank_vec cycle;    /* each waits for the next, and the last for the first */
     rank_vec culprits; /* ascending: awaited, and not themselves waiting */
+    bool died;         /* the culprits all ended without reaching MPI_Finalize */
     int32_t witness;   /* a rank that waits for the first culprit, or in the cycle; or PEER_NONE */
     int32_t waiting;   /* how many ranks are blocked or polling */
 

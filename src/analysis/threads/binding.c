@@ -1,6 +1,7 @@
 /* How each node's busy threads fit the CPUs to which they are bound. */
 #include "analysis/threads/threads.h"
 #include "base/ranges.h"
+#include "profile/progress.h"
 #include "profile/samples.h"
 
 #include <math.h>
@@ -52,6 +53,20 @@ static double share_after_startup(const struct profile_rank *rank,
     /* Start-up is mostly in the kernel, where no sample falls, so their ratio would flatter. */
     double later = seconds_of(all - thread->sampled_ns[SAMPLE_STARTUP]);
     return fmin(later / seconds_of(all), most_unsampled * later / thread->running);
+}
+
+/* How long the rank would still take with a CPU for each thread: its work, its sleep, and a call
+ * that never returned. Ranks that crowd each other only while they wait for it lose nothing. */
+static double unhindered_seconds(const struct profile *profile, int32_t r)
+{
+    const struct profile_rank *rank = &profile->ranks[r];
+    double work = 0, waited = 0;
+    VEC_FOR (thread, &profile_samples(profile)->ranks[r].threads) {
+        work = fmax(work, seconds_of(thread->sampled_ns[SAMPLE_USER]));
+        waited += fmax(0, share_after_startup(rank, thread) * thread->run_queue);
+    }
+    const struct rank_activity *call = call_in_progress(rank);
+    return fmax(work, rank->computation - waited) + (call ? call->seconds : 0);
 }
 
 static void add_rank(struct fit *fit, int32_t r, struct node_threads *node)
@@ -180,4 +195,9 @@ void threads_fit_nodes(const struct profile *profile, struct threads *threads)
         struct node_threads fitted = fit_node(profile, node, threads);
         VEC_PUSH(&threads->nodes, fitted);
     }
+    double unhindered = 0;
+    for (int32_t rank = 0; rank < profile->rank_count; rank++)
+        if (profile_has_rank(profile, rank))
+            unhindered = fmax(unhindered, unhindered_seconds(profile, rank));
+    threads->most_lost = fmax(0, profile->elapsed - unhindered);
 }

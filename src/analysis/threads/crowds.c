@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -35,7 +36,7 @@ void crowds_report(struct analysis_context *context, struct findings *findings, 
     const struct crowd *crowd = &worst->crowd;
     char *ranks = describe_ranks(crowd->ranks.items, crowd->ranks.count, MOST_RANGES);
     finding.section = "threads";
-    finding.seconds = crowd->lost;
+    finding.seconds = fmin(crowd->lost, threads->most_lost);
     finding.text = xformat(
         "%d busy threads of rank%s %s share CPU%s %s on %s, where the job may "
         "use %d.",

@@ -2,6 +2,7 @@
 #include "analysis/findings/describe.h"
 #include "analysis/findings/findings.h"
 #include "analysis/threads/threads.h"
+#include "analysis/waiting/symptoms.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "profile/samples.h"
@@ -9,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Equal work differs by this much from caches and scheduling alone. */
+/* In a short run, equal work differs by this much from caches and scheduling alone. */
 static const double noise = 0.1;
 
 static void check(struct analysis_context *context, struct findings *findings)
@@ -20,7 +21,8 @@ static void check(struct analysis_context *context, struct findings *findings)
         return;
     const struct thread_team *team = &threads->teams.items[0];
     double error = sqrt(team->work.max * profile_samples(profile)->period);
-    if (team->imbalance.seconds <= fmax(noise * team->work.max, 2 * error))
+    if (team->imbalance.seconds <=
+        fmax(fmin(noise * team->work.max, WAITING_NOISE_SECONDS), 2 * error))
         return;
 
     char *rank = describe_rank(profile, team->rank);

@@ -39,6 +39,7 @@ struct threads {
     VEC(struct thread_team) teams;  /* of two threads or more; the most imbalance first */
     VEC(struct node_threads) nodes; /* as profile.nodes; empty if threads were not timed */
     double saving;                  /* of wall time, were every team even */
+    double most_lost;               /* of wall time, to all crowds together */
     struct names texts;             /* private */
 };
 

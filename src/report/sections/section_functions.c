@@ -74,6 +74,10 @@ static char *label_of(const struct function_time *function)
 
 static void print_notes(const struct functions *functions, size_t shown, FILE *out)
 {
+    if (!shown) {
+        render_note(out, "No sample fell in the program's own code.");
+        return;
+    }
     const char *said = NULL;
     for (size_t i = 0; i < shown; i++) {
         const struct function_time *function = &functions->list.items[i];

@@ -53,6 +53,23 @@ static void explain_sync(const struct sync *sync, FILE *out)
                          "longer.");
 }
 
+/* A call counts whole where it ends, while a rank's MPI time runs up to the edges of what is shown.
+ */
+static void explain_open_calls(struct report *report, FILE *out)
+{
+    const struct profile *profile = report->profile;
+    const struct balance *balance = analysis_get(report->analysis, &balance_analysis);
+    double listed = 0;
+    VEC_FOR (row, &balance->calls)
+        listed += is_startup(report, row) ? 0 : row->seconds.mean;
+    bool cut = !profile->complete || profile->options.from > 0 || profile->options.to > 0;
+    if (cut && fabs(listed - balance->job.mpi.mean) > 0.01 * profile->elapsed)
+        text_paragraph(out, "  ",
+                       "A call counts whole when it ends, so these add up to %s where MPI time, "
+                       "which includes calls in progress, is %s.",
+                       units_seconds(listed).text, units_seconds(balance->job.mpi.mean).text);
+}
+
 static void print_text(struct report *report, FILE *out)
 {
     const struct sync *sync = analysis_get(report->analysis, &sync_analysis);
@@ -64,6 +81,7 @@ static void print_text(struct report *report, FILE *out)
         render_note(out, "None completed, start-up aside.");
     render_rest(table, most, total);
     text_table_finish(table, out);
+    explain_open_calls(report, out);
     if (sync->total.measured && report->profile->measured_ranks > 1)
         explain_sync(sync, out);
 }

@@ -128,6 +128,8 @@ static void print_summary(struct report *report, FILE *out)
     text_paragraph(out, "", "Sonde: %s%s%s", program, *program ? ", " : "", size);
     free(size);
     free(program);
+    if (profile->options.region || selects_time(profile))
+        print_fact(out, "Showing", describe_selection(profile));
 }
 
 static void put_facts(const struct profile *profile, json_t *facts)

@@ -1,5 +1,6 @@
 /* Why a run is incomplete, and where each unfinished rank was last seen. */
 #include "analysis/findings/describe.h"
+#include "analysis/stuck/stuck.h"
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "report/render.h"
@@ -174,15 +175,19 @@ static void print_reason(const struct profile *profile, size_t lines, FILE *out)
     char *reason = reason_of(profile);
     text_paragraph(out, "", "This run is incomplete: %s.", reason);
     free(reason);
-    print_groups(profile, lines, out);
+    if (lines)
+        print_groups(profile, lines, out);
 }
 
 static void print_text(struct report *report, FILE *out)
 {
     if (report->profile->complete || !report->profile->step)
         return;
+    const struct stuck *stuck = analysis_get(report->analysis, &stuck_analysis);
+    size_t lines = report->options.all ? SIZE_MAX : MOST_GROUPS_IN_TEXT;
+    bool table_follows = stuck->kind != STUCK_NOT && !report->options.section;
     fputc('\n', out);
-    print_reason(report->profile, report->options.all ? SIZE_MAX : MOST_GROUPS_IN_TEXT, out);
+    print_reason(report->profile, table_follows ? 0 : lines, out);
 }
 
 static void print_summary(struct report *report, FILE *out)

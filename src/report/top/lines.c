@@ -115,7 +115,7 @@ char *top_row(const struct top *top, const struct watch_row *row, bool nodes, si
 {
     struct quantity figures[TOP_COLUMNS] = {
         [TOP_CPU] = whole_percent(row->cpu),
-        [TOP_MEMORY] = units_bytes(row->resident_bytes),
+        [TOP_MEMORY] = units_binary_bytes(row->resident_bytes),
         [TOP_MPI] = whole_percent(row->mpi_share),
         [TOP_SENT] = units_byte_rate(row->sent_rate),
         [TOP_RECEIVED] = units_byte_rate(row->received_rate),
