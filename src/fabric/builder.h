@@ -13,6 +13,7 @@ struct fabric_end {
     uint8_t port; /* 0: the node alone */
     uint16_t lid;
     uint8_t lmc;
+    bool silent;
     uint64_t port_guid;
     struct fabric_rate rate, best;
 };

@@ -48,6 +48,7 @@ struct fabric_reading {
 
 /* One reading of every linked port. A zeroed sweep is empty; free() `readings.items`. */
 struct fabric_sweep {
+    uint64_t topology;                   /* the fabric_digest of what was swept */
     int64_t time_ns;                     /* its start */
     double seconds;                      /* how long it took */
     VEC(struct fabric_reading) readings; /* by GUID and port */
@@ -64,6 +65,7 @@ enum fabric_state {
 /* "not measured", "counted", "wrapped", "saturated", "reset". */
 const char *fabric_state_name(enum fabric_state state);
 
+int fabric_reading_bits(const struct fabric_reading *reading, enum fabric_counter counter);
 bool fabric_reading_saturated(const struct fabric_reading *reading, enum fabric_counter counter);
 
 /* What a counter of `bits` did between two readings. `rise` gets the steps when it was counted or

@@ -21,6 +21,8 @@ enum fabric_kind {
 
 enum {
     FABRIC_MOST_PORTS = 254,
+    FABRIC_MOST_NODES = 1 << 17,
+    FABRIC_MOST_PORTS_IN_ALL = 1 << 21,
     FABRIC_NO_ROUTE = 255, /* in a forwarding table */
 };
 
@@ -43,6 +45,7 @@ struct fabric_port {
     uint32_t node;
     uint8_t number;
     uint8_t lmc;
+    bool silent;             /* its link is up, but what is at the other end did not answer */
     uint16_t lid;            /* on a switch, the switch's. 0: none */
     uint64_t guid;           /* an adapter port's own, or 0 */
     uint32_t peer, link;     /* INDEX_NONE without a link */
@@ -68,7 +71,10 @@ struct fabric {
     VEC(struct fabric_port) ports; /* by node and number, those without a link too */
     VEC(struct fabric_link) links; /* by first end */
     VEC(struct fabric_host) hosts;
-    struct names host_names; /* numbered as `hosts` */
+    size_t half_links;         /* those that an excerpt of a file lists from one end only */
+    struct names host_names;   /* numbered as `hosts` */
+    struct index short_names;  /* hashes of the names without their domains */
+    VEC(uint32_t) short_hosts; /* by that number; INDEX_NONE where several share it */
 };
 
 void fabric_destroy(struct fabric *fabric);
@@ -80,6 +86,14 @@ uint32_t fabric_port_by_guid(const struct fabric *fabric, uint64_t node_guid, un
 /* By exact name, else without the domain on either side. */
 uint32_t fabric_host_by_name(const struct fabric *fabric, const char *name);
 
+static inline const struct fabric_node *fabric_port_node(const struct fabric *fabric, uint32_t port)
+{
+    return &fabric->nodes.items[fabric->ports.items[port].node];
+}
+
+/* The switch that a host's first rail leads to, or INDEX_NONE. */
+uint32_t fabric_host_switch(const struct fabric *fabric, uint32_t host);
+
 /* The label, else the description. */
 const char *fabric_node_name(const struct fabric_node *node);
 const char *fabric_kind_name(enum fabric_kind kind);
@@ -87,17 +101,24 @@ const char *fabric_kind_name(enum fabric_kind kind);
 /* "leaf005 port 3", with the GUID for a node without a name. The caller frees it. */
 char *fabric_port_name(const struct fabric *fabric, uint32_t port);
 
+/* "leaf005 port 3 and spine01 port 6", for a port with a link. The caller frees it. */
+char *fabric_link_name(const struct fabric *fabric, uint32_t port);
+
 /* "0x" and 16 digits. */
 struct fabric_guid_text {
     char text[19];
 };
 struct fabric_guid_text fabric_guid_text(uint64_t guid);
 
-/* Labels a node, or with NULL takes its label away. An adapter's label also names its host, so call
- * fabric_find_hosts after the last. False if there is no such node. */
+/* Labels a node, or with NULL takes its label away. A label names the host of an adapter that does
+ * not say, so call fabric_find_hosts after the last. False if there is no such node. */
 bool fabric_set_label(struct fabric *fabric, uint64_t guid, const char *label);
+
+/* A hash of all but the time. Never 0. */
+uint64_t fabric_digest(const struct fabric *fabric);
 
 /* Works out `hosts` and each node's `host` and `tier` afresh. */
 void fabric_find_hosts(struct fabric *fabric);
+void fabric_forget_hosts(struct fabric *fabric);
 
 #endif

@@ -63,7 +63,7 @@ struct fabric_pair {
 };
 
 /* Fills `pairs` with up to `most` of the job's pairs of ranks whose traffic leaves by `port`,
- * heaviest first. Returns how many there are in all. */
+ * heaviest first. Returns how many there are in all; an exchange's are left out past 2^22. */
 size_t fabric_join_pairs(const struct fabric *fabric, const struct fabric_job *job, uint32_t port,
                          struct fabric_pair *pairs, size_t most);
 

@@ -5,7 +5,8 @@
 
 #include "fabric/fabric.h"
 
-/* The output of `ibnetdiscover`, plain or with -p. */
+/* The output of `ibnetdiscover`, plain or with -p. The latter may be an excerpt: see `half_links`.
+ */
 struct fabric *fabric_read(const char *path, struct error *err);
 
 /* Adds forwarding tables: the output of `ibroute` or `dump_fts`, or a folder of such files. */

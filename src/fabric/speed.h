@@ -2,6 +2,7 @@
 #ifndef SONDE_FABRIC_SPEED_H
 #define SONDE_FABRIC_SPEED_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Slowest first. The values are sent and stored. */
@@ -30,6 +31,14 @@ enum fabric_speed fabric_speed_parse(const char *name);
 
 /* Data bytes a second in one direction, after the line's coding. NaN when not known. */
 double fabric_rate_bytes(struct fabric_rate rate);
+
+/* The lesser width and the lesser speed, of those that are known. */
+struct fabric_rate fabric_rate_common(struct fabric_rate a, struct fabric_rate b);
+
+static inline bool fabric_rate_equal(struct fabric_rate a, struct fabric_rate b)
+{
+    return a.width == b.width && a.speed == b.speed;
+}
 
 /* "4x EDR", with "?" for a part that is not known. */
 struct fabric_rate_text {

@@ -9,6 +9,9 @@
 void fabric_encode(const struct fabric *fabric, struct buffer *out);
 void fabric_sweep_encode(const struct fabric_sweep *sweep, struct buffer *out);
 
+/* Whether a message is a sweep's. False for a damaged one too. */
+bool fabric_message_is_sweep(const void *bytes, size_t length);
+
 /* Each takes exactly one message, and trusts nothing in it. */
 struct fabric *fabric_decode(const void *bytes, size_t length, struct error *err);
 int fabric_sweep_decode(const void *bytes, size_t length, struct fabric_sweep *sweep,
