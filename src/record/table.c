@@ -235,17 +235,38 @@ static void fill_absent(enum column_type type, char *field, size_t stride, size_
     }
 }
 
-static bool decode_integers(struct column_reader *reader, enum column_type type, char *field,
-                            size_t stride, size_t count)
+/* Reads a number of up to eight bytes without a branch on its length, which is hard to predict. */
+static inline bool get_varint_quickly(const uint8_t **at, const uint8_t *end, uint64_t *value)
+{
+    uint64_t word;
+    if (end - *at < (ptrdiff_t)sizeof word)
+        return get_varint(at, end, value);
+    memcpy(&word, *at, sizeof word);
+    word = le64toh(word);
+    uint64_t stops = ~word & 0x8080808080808080;
+    if (!stops)
+        return get_varint(at, end, value);
+    *at += __builtin_ctzll(stops) / 8 + 1;
+    word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7f;
+    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+    *value = (word & 0x0fffffff) | (word & 0x0fffffff00000000) >> 4;
+    return true;
+}
+
+/* Inlined for each encoding and width, so that the loop tests neither. */
+static inline __attribute__((always_inline)) bool decode_run(struct column_reader *reader,
+                                                             enum encoding encoding,
+                                                             enum column_type type, char *field,
+                                                             size_t stride, size_t count)
 {
     const uint8_t *at = reader->at, *end = reader->end;
     uint64_t previous = reader->previous;
-    const uint8_t encoding = reader->encoding;
     for (size_t i = 0; i < count; i++, field += stride) {
         uint64_t value;
         if (at < end && *at < 0x80)
             value = *at++;
-        else if (!get_varint(&at, end, &value))
+        else if (!get_varint_quickly(&at, end, &value))
             return false;
         if (encoding == ENCODING_STEPS)
             value = previous += unzigzag(value);
@@ -256,6 +277,25 @@ static bool decode_integers(struct column_reader *reader, enum column_type type,
     reader->at = at;
     reader->previous = previous;
     return true;
+}
+
+static inline __attribute__((always_inline)) bool decode_width(struct column_reader *reader,
+                                                               enum column_type type, char *field,
+                                                               size_t stride, size_t count)
+{
+    if (reader->encoding == ENCODING_STEPS)
+        return decode_run(reader, ENCODING_STEPS, type, field, stride, count);
+    if (reader->encoding == ENCODING_SIGNED)
+        return decode_run(reader, ENCODING_SIGNED, type, field, stride, count);
+    return decode_run(reader, ENCODING_UNSIGNED, type, field, stride, count);
+}
+
+static bool decode_integers(struct column_reader *reader, enum column_type type, char *field,
+                            size_t stride, size_t count)
+{
+    if (type == COLUMN_U32 || type == COLUMN_I32)
+        return decode_width(reader, COLUMN_U32, field, stride, count);
+    return decode_width(reader, COLUMN_U64, field, stride, count);
 }
 
 static bool decode_doubles(struct column_reader *reader, char *field, size_t stride, size_t count)
