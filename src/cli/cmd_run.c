@@ -141,7 +141,9 @@ static void summarise(const void *argument)
     int patience = OTHER_NODES_MS;
     if (run->shared)
         patience = run->status == 0 ? OTHER_RANKS_MS : AFTER_FAILURE_MS;
-    size_t unfinished = node_files_await(run->folder.path, run->shared != NULL, patience);
+    /* A launcher that fails may leave before the ranks that it has killed. */
+    bool with_own = run->shared || run->status != 0;
+    size_t unfinished = node_files_await(run->folder.path, with_own, patience);
     if (settings_switch(run->settings, "quiet"))
         return;
 

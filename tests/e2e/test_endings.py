@@ -113,7 +113,9 @@ def test_one_rank_dies(sonde, mpi, ending, last_call):
     with running(sonde, mpi, [ending], NEVER) as (job, recording, ranks):
         await_spinning(ranks[0])
         release(sonde)
-        status = job.wait().status
+        result = job.wait()
+        status = result.status
+    assert "still running" not in result.stderr
     assert status == 7 if ending == "abort" else status != 0
     if recording.counts.get("MPI_Abort"):  # it has returned, as it may in newer MPICH
         last_call = None

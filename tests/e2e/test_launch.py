@@ -98,6 +98,13 @@ def test_a_background_process_does_not_hold_sonde_back(sonde):
     assert summaries(recording.result) == 1
 
 
+def test_the_summary_names_a_script_and_not_its_interpreter(sonde):
+    script = sonde.directory / "job.sh"
+    script.write_text("#!/usr/bin/env sh\n")
+    script.chmod(0o755)
+    assert "Sonde: job.sh, 1 rank" in sonde.record([script]).result.stderr
+
+
 def test_default_folders_are_fresh(sonde):
     for _ in range(2):
         assert messages(sonde("run", "--", "true", env={"PBS_JOBID": "77.head"}).expect()) == []

@@ -2,6 +2,7 @@
 #include "analysis/diff/diff.h"
 #include "analysis/findings/findings.h"
 #include "analysis/findings/verdict.h"
+#include "analysis/functions/functions.h"
 #include "analysis/stuck/stuck.h"
 #include "analysis/waiting/slow_node.h"
 #include "profile_fixture.h"
@@ -362,6 +363,30 @@ static void a_rank_that_died_is_called_that(void **state)
     release(context);
 }
 
+static void a_function_is_not_blamed_for_a_few_samples(void **state)
+{
+    (void)state;
+    static const struct {
+        int32_t ranks;
+        uint64_t own, others;
+        bool blamed;
+    } cases[] = {
+        {4, 8, 2, false}, {4, 80, 20, true}, {1000, 135, 100, false}, {1000, 160, 100, true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct memory_run *run = begin(cases[i].ranks, AT(10000));
+        ADD(run, symbol, 1, "app", 16, "solve");
+        for (uint32_t process = 1; process <= (uint32_t)cases[i].ranks; process++) {
+            uint64_t count = process == 1 ? cases[i].own : cases[i].others;
+            ADD(run, sampler, process, "perf", 10 * MS);
+            ADD(run, sample, process, process, .symbol = 1, .count = count, .ns = count * 10 * MS);
+        }
+        struct analysis_context *context = finish(run, AT(10000));
+        assert_int_equal(functions_behind_rank(functions_of(context), 0, NULL) != NULL,
+                         cases[i].blamed);
+        release(context);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -370,6 +395,7 @@ int main(void)
         cmocka_unit_test(a_cycle_of_ten_thousand_fits_a_screen),
         cmocka_unit_test(counts_tell_who_never_entered),
         cmocka_unit_test(kinds_of_waiting),
+        cmocka_unit_test(a_function_is_not_blamed_for_a_few_samples),
         cmocka_unit_test(a_small_share_counts_when_it_is_no_noise),
         cmocka_unit_test(a_crowd_costs_no_more_than_the_other_ranks_allow),
         cmocka_unit_test(a_rank_that_died_is_called_that),

@@ -244,12 +244,15 @@ double functions_rank_seconds(const struct functions *functions, int32_t rank, u
 const struct function_time *functions_behind_rank(const struct functions *functions, int32_t rank,
                                                   double *excess)
 {
+    /* The busiest of many ranks, in the likeliest of several functions, is far out by chance. */
+    double ranks = fmax(1, functions->sampled_ranks);
+    double deviations = fmax(3, 1 + sqrt(2 * log(ranks))) * sqrt(1 - 1 / ranks);
     const struct function_time *worst = NULL;
     double most = 0;
     VEC_FOR (own, &functions->ranks[rank].list) {
         const struct function_time *function = &functions->list.items[own->function];
         double over = own->seconds - function->seconds.mean;
-        if (over > most && over > 2 * sqrt(function->seconds.mean * functions->period)) {
+        if (over > most && over > deviations * sqrt(function->seconds.mean * functions->period)) {
             worst = function;
             most = over;
         }

@@ -117,13 +117,25 @@ static void print_text(struct report *report, FILE *out)
     print_fact(out, "Showing", describe_selection(profile));
 }
 
+/* A plain command's executable may be only its interpreter, or the `env` that finds one. */
+static char *program_of(const struct profile *profile)
+{
+    const char *command = command_of(profile);
+    bool plain = profile->step->kind == STEP_PLAIN && *command && !strchr("'$", *command);
+    char *path =
+        plain ? xstrndup(command, strcspn(command, " ")) : xstrdup(profile->step->executable);
+    const char *slash = strrchr(path, '/');
+    char *program = text_fit(slash ? slash + 1 : path, TEXT_COLUMNS / 3);
+    free(path);
+    return program;
+}
+
 static void print_summary(struct report *report, FILE *out)
 {
     const struct profile *profile = report->profile;
     if (!profile->step)
         return;
-    const char *slash = strrchr(profile->step->executable, '/');
-    char *program = text_fit(slash ? slash + 1 : profile->step->executable, TEXT_COLUMNS / 3);
+    char *program = program_of(profile);
     char *size = describe_size(profile);
     text_paragraph(out, "", "Sonde: %s%s%s", program, *program ? ", " : "", size);
     free(size);
