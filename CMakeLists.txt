@@ -19,6 +19,9 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 sonde_optional(DW libdw libdw-dev "function names and source lines")
 sonde_optional(HWLOC hwloc libhwloc-dev "node topology")
+sonde_optional(SERVER
+  "libevent;libevent_openssl;libevent_pthreads;openssl;libsodium;munge;sqlite3;libcurl"
+  "the packages in packaging/debian-packages/build-server.txt" "sonde serve")
 
 file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt)
 foreach(part IN LISTS parts)

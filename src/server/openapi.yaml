@@ -41,6 +41,8 @@ paths:
         default: *failure
   /api/v1/logout:
     post: {summary: Ends the session, responses: &done {"200": {description: Done}, default: *failure}}
+  /api/v1/session:
+    get: {summary: "The caller's `user` and `role`, which are null without a credential", security: [], responses: *done}
   /api/v1/me:
     get: {summary: Who the caller is, responses: {"200": *user, default: *failure}}
   /api/v1/users:
@@ -127,7 +129,7 @@ paths:
       responses: {"200": {description: The job, content: {application/json: {schema: *job}}}, default: *failure}
   /api/v1/jobs/{id}/report:
     get:
-      summary: What `sonde report` gives. 404 without a recording; once the frames have expired, only the whole job's JSON
+      summary: What `sonde report` gives. 404 without a recording; once the frames have expired, only the whole job's json, page or html, and otherwise 410
       parameters:
         - *id
         - {name: by, in: query, schema: {enum: [job, node, rank]}}
@@ -138,7 +140,7 @@ paths:
         - {name: all, in: query, schema: {enum: ["1"]}}
         - {name: from, in: query, schema: *number, description: "Seconds from the step's start, or from 1e9 up, since the epoch"}
         - {name: to, in: query, schema: *number}
-        - {name: format, in: query, schema: {enum: [json, text, csv, html]}, description: The page comes as a download}
+        - {name: format, in: query, schema: {enum: [json, page, text, csv, html]}, description: "page is the JSON with `page` added, for the charts. html comes as a download"}
         - {name: section, in: query, schema: *text}
       responses: *done
   /api/v1/jobs/{id}/series:

@@ -49,6 +49,9 @@ void store_put(struct store *store, const char *table, const struct store_record
  * written: those put first. */
 int store_commit(struct store *store, struct error *err);
 
+/* The same, but after a failure the records are kept for the next commit. */
+int store_commit_or_keep(struct store *store, struct error *err);
+
 /* The record is valid during the call, which must not use the store except to put. */
 typedef void store_visitor(void *state, const struct store_record *record);
 

@@ -11,6 +11,7 @@ pytest.register_assert_rewrite("support")
 from support import SHARED, Sonde, available_mpis  # noqa: E402
 from support.programs import end_strays  # noqa: E402
 from support.browser import Browser  # noqa: E402
+from support.server import Server  # noqa: E402
 from testbed.fixtures import cluster, new_cluster, slurm  # noqa: E402,F401
 
 
@@ -57,6 +58,13 @@ def recorded(new_sonde):
         return recordings[key]
 
     return record
+
+
+@pytest.fixture
+def server(tmp_path):
+    """A `sonde serve` of the test's own, on SQLite."""
+    with Server(tmp_path / "server") as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

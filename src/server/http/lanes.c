@@ -1,0 +1,140 @@
+/* A queue and a few threads for each lane. */
+#include "server/http/lanes.h"
+
+#include "base/memory.h"
+#include "server/http/front.h"
+#include "server/waiting.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    int threads;
+    size_t most, most_each; /* waiting */
+} shapes[LANES] = {
+    [LANE_STORE] = {4, 1024, 128},    [LANE_REPORT] = {2, 128, 32}, [LANE_PASSWORD] = {1, 64, 16},
+    [LANE_MUNGE] = {2, 30000, 30000}, [LANE_TOKEN] = {1, 256, 256},
+};
+
+struct queue {
+    struct monitor monitor;
+    struct request *first, *last;
+    size_t count;
+};
+
+struct worker {
+    struct server *server;
+    struct queue *queue;
+    struct store *store;
+    pthread_t thread;
+};
+
+struct lanes {
+    struct server *server;
+    struct queue queues[LANES];
+    VEC(struct worker *) workers;
+};
+
+static size_t waiting_from(const struct queue *queue, const struct request *request)
+{
+    size_t count = 0;
+    for (const struct request *other = queue->first; other; other = other->queued)
+        count += strcmp(other->caller.user, request->caller.user) == 0 &&
+                 (request->caller.role != ROLE_NONE || strcmp(other->peer, request->peer) == 0);
+    return count;
+}
+
+bool lanes_submit(struct lanes *lanes, struct request *request)
+{
+    struct queue *queue = &lanes->queues[request->lane];
+    size_t most = shapes[request->lane].most, most_each = shapes[request->lane].most_each;
+    monitor_enter(&queue->monitor);
+    bool room = request->began ||
+                (queue->count < most &&
+                 (queue->count < most_each || waiting_from(queue, request) < most_each));
+    if (room) {
+        request->queued = NULL;
+        *(queue->first ? &queue->last->queued : &queue->first) = request;
+        queue->last = request;
+        queue->count++;
+    }
+    monitor_leave(&queue->monitor);
+    pthread_cond_signal(&queue->monitor.changed);
+    return room;
+}
+
+static struct request *take(struct worker *worker)
+{
+    struct queue *queue = worker->queue;
+    monitor_enter(&queue->monitor);
+    while (!queue->first && !worker->server->stopping)
+        monitor_wait(&queue->monitor, INT64_MAX);
+    struct request *request = worker->server->stopping ? NULL : queue->first;
+    if (request) {
+        queue->first = request->queued;
+        queue->count--;
+    }
+    monitor_leave(&queue->monitor);
+    return request;
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    for (struct request *request; (request = take(worker));) {
+        request->store = worker->store;
+        int status = request->next(request);
+        request->store = NULL;
+        front_resume(request, status);
+    }
+    return NULL;
+}
+
+static int add_worker(struct lanes *lanes, enum lane lane, struct error *err)
+{
+    struct worker *worker = xcalloc(1, sizeof *worker);
+    *worker = (struct worker){lanes->server, &lanes->queues[lane]};
+    if ((lane == LANE_MUNGE || (worker->store = store_open(&lanes->server->storage.options, err))) &&
+        thread_start(&worker->thread, work, worker, err) == 0) {
+        VEC_PUSH(&lanes->workers, worker);
+        return 0;
+    }
+    store_close(worker->store);
+    free(worker);
+    return -1;
+}
+
+struct lanes *lanes_create(struct server *server, struct error *err)
+{
+    struct lanes *lanes = xcalloc(1, sizeof *lanes);
+    lanes->server = server;
+    for (int lane = 0; lane < LANES; lane++)
+        monitor_init(&lanes->queues[lane].monitor);
+    for (int lane = 0; lane < LANES; lane++) {
+        for (int i = 0; i < shapes[lane].threads; i++) {
+            if (add_worker(lanes, lane, err) == 0)
+                continue;
+            server->stopping = true;
+            lanes_destroy(lanes);
+            return NULL;
+        }
+    }
+    return lanes;
+}
+
+void lanes_destroy(struct lanes *lanes)
+{
+    if (!lanes)
+        return;
+    for (int lane = 0; lane < LANES; lane++)
+        monitor_announce(&lanes->queues[lane].monitor);
+    VEC_FOR (worker, &lanes->workers) {
+        pthread_join((*worker)->thread, NULL);
+        store_close((*worker)->store);
+        free(*worker);
+    }
+    for (int lane = 0; lane < LANES; lane++)
+        monitor_clear(&lanes->queues[lane].monitor);
+    free((void *)lanes->workers.items);
+    free(lanes);
+}

@@ -1,0 +1,51 @@
+/* Takes deliveries into the store and the catalog. One thread does all of this.
+ *
+ * Frames are the record: a delivery is done once they are durable. Samples and streams' totals
+ * follow a moment later, and after a crash are made again from the frames. */
+#ifndef SONDE_SERVER_JOBS_KEEPER_H
+#define SONDE_SERVER_JOBS_KEEPER_H
+
+#include "server/jobs/catalog.h"
+
+enum {
+    DELIVERY_MOST_CONTENT = 128 << 20
+};
+
+enum delivery_result {
+    DELIVERED,
+    DELIVERY_MALFORMED,
+    DELIVERY_TOO_LARGE,
+    DELIVERY_NOT_STORED,
+};
+
+/* Frames, or a scheduler's records. */
+struct delivery {
+    struct origin origin;
+    const uint8_t *bytes;
+    size_t length;
+    VEC(struct origin) records;
+
+    enum delivery_result result;
+    struct error problem;
+    char job[JOB_ID_BYTES];
+    size_t stored, repeated;
+};
+
+struct keeper;
+
+/* Fills the catalog from the store. */
+struct keeper *keeper_create(struct catalog *catalog, const struct store_options *options,
+                             struct error *err);
+void keeper_destroy(struct keeper *keeper); /* saves what it can */
+
+/* Settles all the deliveries, with as few commits as it can. */
+void keeper_deliver(struct keeper *keeper, struct delivery *const *deliveries, size_t count);
+
+/* To be called a few times a second: saves totals, ends silent jobs, takes in what other servers
+ * wrote, and lets go of jobs beyond the catalog's size or last heard before `forget_before`. */
+int keeper_tend(struct keeper *keeper, int64_t forget_before, struct error *err);
+
+/* A small write, to find whether a store that failed works again. */
+int keeper_try_store(struct keeper *keeper, struct error *err);
+
+#endif

@@ -1,0 +1,54 @@
+/* What the keeper's files share. */
+#ifndef SONDE_SERVER_JOBS_KEEPER_PARTS_H
+#define SONDE_SERVER_JOBS_KEEPER_PARTS_H
+
+#include "server/jobs/keeper.h"
+
+/* A frame that is waiting for the commit. */
+struct arrival {
+    struct delivery *delivery;
+    struct job *job;
+    struct stream *stream;
+    struct frame_header header;
+    size_t content; /* its place in keeper.contents */
+};
+
+struct keeper {
+    struct catalog *catalog;
+    bool shared;           /* other servers write to the store too */
+    struct store *store;   /* for reading, and for what a delivery waits for */
+    struct store *derived; /* for what follows from it */
+    struct frame_decoder *decoder;
+
+    VEC(struct arrival) arrivals;
+    struct buffer contents;
+    job_list touched;
+    struct index absent; /* jobs that this round has found not to be stored */
+    int64_t polled;
+};
+
+/* keeper.c. A touched job is summed up by keeper_publish, until when its sums are stale. */
+void keeper_touch(struct keeper *keeper, struct job *job);
+void keeper_publish(struct keeper *keeper);
+void keeper_count_frame(struct keeper *keeper, struct job *job, struct stream *stream,
+                        const struct frame *frame);
+
+/* Lists the job in the hours of its life that it is not yet listed in. */
+void keeper_mark_calendar(struct job *job, struct span span, struct store *store);
+
+/* The job from the catalog, or else brought into it from the store; NULL if there is none. */
+int keeper_find(struct keeper *keeper, uint64_t number, struct job **job, struct error *err);
+
+/* Counts the stored frames that a stream, or with NULL each of the job's, has not counted. */
+int keeper_catch_up(struct keeper *keeper, struct job *job, struct stream *only, struct error *err);
+
+/* Counts a stream again from its first frame, after a gap was filled. */
+int keeper_recount(struct keeper *keeper, struct job *job, struct stream *stream,
+                   struct error *err);
+
+/* identify.c. The job that a stream belongs to, given the time of its first frame. `*job` is NULL,
+ * and `*number` free, if that is a new one. */
+int keeper_identify(struct keeper *keeper, const struct origin *origin, uint64_t stream,
+                    int64_t time, struct job **job, uint64_t *number, struct error *err);
+
+#endif
