@@ -3,7 +3,14 @@ set(dispatch ${CMAKE_CURRENT_SOURCE_DIR}/command.c ${CMAKE_CURRENT_SOURCE_DIR}/h
 add_library(sonde_command STATIC ${dispatch})
 target_link_libraries(sonde_command PUBLIC sonde_base)
 
+# A subfolder with a main.c is an executable of its own, which its part.cmake builds.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB mains CONFIGURE_DEPENDS */main.c)
+foreach(main IN LISTS mains)
+  get_filename_component(folder ${main} DIRECTORY)
+  file(GLOB_RECURSE own ${folder}/*.c)
+  list(REMOVE_ITEM sources ${own})
+endforeach()
 list(REMOVE_ITEM sources ${dispatch})
 add_executable(sonde ${sources})
 sonde_place(sonde bin)

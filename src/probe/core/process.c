@@ -161,7 +161,8 @@ uint64_t probe_ticks_per_second(void)
 {
     uint64_t ticks = probe_now() - probe_process->segment->started;
     uint64_t ns = ticks_monotonic() - probe_process->started_ns;
-    return ns && ticks ? (uint64_t)((double)ticks / (double)ns * 1e9) : 1000000000;
+    /* In integers, since the floating-point flags and traps are the program's. */
+    return ns && ticks ? (uint64_t)((unsigned __int128)ticks * 1000000000 / ns) : 1000000000;
 }
 
 /* The probe keeps no descriptor, since programs close those that they do not know. */
