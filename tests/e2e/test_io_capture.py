@@ -111,6 +111,12 @@ def test_threads_share_a_descriptor_and_a_stream(sonde):
         ("out", "posix"): 60000, ("stream", "stdio"): 60000}
 
 
+def test_characters_count_when_their_buffer_is_replaced(sonde):
+    assert moved(sonde.record(life("rebuffers")), "bytes_written") == {
+        ("stream", "stdio"): 40, ("last", "stdio"): 10}
+    assert (size(sonde, "stream"), size(sonde, "last")) == (40, 10)
+
+
 def test_cancelled_threads(sonde):
     assert moved(sonde.record(life("cancelled")), "bytes_written") == {
         ("out", "posix"): 15, ("stream", "stdio"): 15}

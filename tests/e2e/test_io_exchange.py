@@ -253,6 +253,24 @@ def test_hiccups_all_through_a_run_are_no_slow_phase(sonde):
     assert imported(sonde, "\n".join(lines)).report["io"]["slow_phases"] == []
 
 
+@pytest.mark.parametrize("slow, code", [({1}, "stalled-node"), ({0, 1, 2}, "slow-io-phase")])
+def test_a_slow_stretch_is_one_nodes_or_everybodys(sonde, slow, code):
+    lines = []
+    for rank in range(3):
+        at = 0
+        for step in range(300):
+            dur = 0.05 if rank in slow and 150 <= step < 200 else 0.01
+            lines.append(message("write", at, 1 << 20, file=f"/out{rank}", rank=rank, record=rank,
+                                 host=f"n{rank}", dur=dur))
+            at += dur + 0.001
+    report = imported(sonde, "\n".join(lines)).report
+    (finding,) = [each for each in report["findings"]
+                  if each["code"] in ("stalled-node", "slow-io-phase")]
+    assert finding["code"] == code and finding["seconds"] == pytest.approx(2, rel=0.05)
+    (phase,) = report["io"]["slow_phases"]
+    assert phase["hosts"] == [f"n{rank}" for rank in sorted(slow)]
+
+
 def test_a_long_list_of_files_keeps_every_path_and_byte(sonde):
     lines = [message("write", 1, size, file=f"/f{size}", record=size) for size in range(1, 2101)]
     report = imported(sonde, "\n".join(lines)).report

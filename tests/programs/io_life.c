@@ -179,6 +179,28 @@ static void unseen(void)
         _exit(99);
 }
 
+static void put_characters(FILE *stream)
+{
+    for (int i = 0; i < 10; i++)
+        putc_unlocked('x', stream);
+}
+
+static void rebuffers(void)
+{
+    static char buffers[2][256];
+    FILE *stream = fopen("stream", "w"), *last = fopen("last", "w");
+    put_characters(stream);
+    setvbuf(stream, buffers[0], _IOFBF, sizeof buffers[0]);
+    put_characters(stream);
+    setbuffer(stream, buffers[1], sizeof buffers[1]);
+    put_characters(stream);
+    setbuf(stream, NULL);
+    put_characters(stream);
+    put_characters(last);
+    fcloseall();
+    _exit(0);
+}
+
 static void waits(void)
 {
     put(create("out"), 10);
@@ -191,9 +213,10 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"forks", forks},     {"vforks", vforks},        {"offsets", offsets}, {"flood", flood},
-        {"threads", threads}, {"killed", flood_and_die}, {"signals", signals}, {"unseen", unseen},
-        {"waits", waits},     {"cancelled", cancelled},  {"many", many_files},
+        {"forks", forks},         {"vforks", vforks},   {"offsets", offsets},
+        {"flood", flood},         {"threads", threads}, {"killed", flood_and_die},
+        {"signals", signals},     {"unseen", unseen},   {"waits", waits},
+        {"cancelled", cancelled}, {"many", many_files}, {"rebuffers", rebuffers},
     };
     count = argc > 2 ? atol(argv[2]) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof cases[0]; i++) {

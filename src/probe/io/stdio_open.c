@@ -145,6 +145,45 @@ WRAPPER(int, fflush_unlocked, (FILE * handle))
     return flush_with(NEXT(fflush_unlocked), handle);
 }
 
+/* This closes nothing: it flushes every stream and takes away its buffer. */
+WRAPPER(int, fcloseall, (void))
+{
+    struct io_thread *io = io_thread();
+    if (io)
+        stream_settle_all(io, false);
+    return NEXT(fcloseall)();
+}
+
+/* These empty or replace the buffer, so the characters gathered there are counted first. */
+static struct stream *settled(FILE *handle)
+{
+    struct io_thread *io = io_thread();
+    struct descriptor *entry = io ? descriptor_peek(io, stream_fd(handle)) : NULL;
+    if (!entry || entry->stream.handle != handle || entry->stream.user != io)
+        return NULL;
+    stream_settle(io, entry, stream_fd(handle));
+    return &entry->stream;
+}
+
+WRAPPER(int, setvbuf, (FILE * handle, char *buffer, int mode, size_t size))
+{
+    struct stream *stream = settled(handle);
+    int result = NEXT(setvbuf)(handle, buffer, mode, size);
+    stream_mark(stream);
+    return result;
+}
+
+#define REBUFFER(name, parameters, arguments)                                                      \
+    WRAPPER(void, name, parameters)                                                                \
+    {                                                                                              \
+        struct stream *stream = settled(handle);                                                   \
+        NEXT(name) arguments;                                                                      \
+        stream_mark(stream);                                                                       \
+    }
+
+REBUFFER(setbuf, (FILE * handle, char *buffer), (handle, buffer))
+REBUFFER(setbuffer, (FILE * handle, char *buffer, size_t size), (handle, buffer, size))
+
 #define SEEK(name, parameters, arguments)                                                          \
     WRAPPER(int, name, parameters)                                                                 \
     {                                                                                              \

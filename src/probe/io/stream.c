@@ -45,6 +45,12 @@ static void mark(struct stream *stream, const FILE *handle)
     stream->marked = stream->user && stream->handle == handle && handle->_mode <= 0;
 }
 
+void stream_mark(struct stream *stream)
+{
+    if (stream)
+        mark(stream, stream->handle);
+}
+
 /* The kernel calls a file made with O_TMPFILE by its number, which tells a reader nothing. */
 static bool is_anonymous(const char *path)
 {

@@ -63,6 +63,9 @@ uint32_t stream_opened(struct io_thread *io, struct descriptor *entry, FILE *han
 /* Counts what has been gathered. The stream is then unmarked until its next wrapped call. */
 void stream_settle(struct io_thread *io, struct descriptor *entry, int fd);
 
+/* Marks a settled stream again. Takes NULL. */
+void stream_mark(struct stream *stream);
+
 /* Settles this thread's streams, or all. Returns the bytes that wait in their buffers. */
 uint64_t stream_settle_all(struct io_thread *io, bool of_any_thread);
 
