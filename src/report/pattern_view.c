@@ -157,6 +157,17 @@ static void put_directions(json_t *object, const struct pattern_term *term)
     }
 }
 
+static void put_widths(json_t *object, const struct pattern_term *term)
+{
+    json_t *axes = json_put_array(object, "widths");
+    for (int axis = 0; axis < term->grid->axes; axis++) {
+        json_t *widths = json_array();
+        for (int32_t i = 0; i < term->grid->dims[axis]; i++)
+            json_array_append_new(widths, json_real(term->widths[axis][i]));
+        json_array_append_new(axes, widths);
+    }
+}
+
 static void put_shape(json_t *object, const struct pattern_term *term)
 {
     static const char *const trees[] = {"binomial", "binomial-high", "heap"};
@@ -165,6 +176,8 @@ static void put_shape(json_t *object, const struct pattern_term *term)
         json_object_set_new(object, "corner", integers(corner, term->grid->axes));
     if (term->kind == PATTERN_STENCIL)
         json_put_count(object, "neighbours", term->directions.count);
+    if (term->widths[0])
+        put_widths(object, term);
     if (term->kind == PATTERN_TREE)
         json_put_text(object, "tree", trees[term->tree]);
     if (term->arity)

@@ -79,6 +79,15 @@ def test_nccl_is_counted_in_world_ranks(healthy):
     assert roots == {2, 3}
 
 
+def test_nccl_traffic_has_a_pattern(healthy):
+    terms = healthy.report["pattern"]["terms"]
+    assert [(term["text"], term["calls"], term["bytes"]) for term in terms] == [
+        ("24.0 kB * ring(by +1)", None, 4 * 24000),
+        ("1.20 kB * many-to-many", "ncclAllReduce", 12 * 1200),
+        ("40 B * broadcast(2 groups of 2)", "ncclBroadcast", 2 * 40),
+        ("20 B * many-to-many(2 groups of 2)", "ncclAllGather", 4 * 20)]
+
+
 def test_a_healthy_job_has_no_gpu_finding(healthy):
     assert healthy.report["complete"]
     assert findings(healthy) == {}

@@ -96,6 +96,7 @@ def test_explained_follows_from_the_terms(sonde):
     (sonde.directory / "m").write_text(m.as_csv(observed))
     result = sonde.json("pattern", "m", "--format", "json")
     (term,) = result["terms"]
+    assert "widths" not in term
     scales = {tuple(way["offset"]): way["scale"] for way in term["directions"]}
     model = m.stencil(term["dims"], term["periodic"], scales.get, list(scales))
     residual = sum(abs(observed[pair] - model[pair]) for pair in {*observed, *model})
@@ -128,6 +129,16 @@ def test_collectives_on_rows_and_columns(sonde):
     assert result["explained"] == 1
     assert run.report["pattern"]["terms"] == result["terms"]
     assert "many-to-many(each row of 2x3)" in run.text()
+
+
+def test_neighbourhood_one_sided_and_plane_traffic(sonde):
+    run = sonde.record(OPENMPI.job("grid_exchanges.c", ranks=12))
+    result = sonde.json("pattern", run.folder, "--format", "json")
+    assert [(term["text"], term["bytes"]) for term in result["terms"]] == [
+        ("5.00 kB * stencil(3x2x2, open, 6 neighbours)", 40 * 5000),
+        ("900 B * shift(by +5)", 12 * 900),
+        ("100 B * many-to-many(each plane of 3x2x2 along axes 1 and 2)", 36 * 100)]
+    assert result["explained"] == 1
 
 
 def test_lammps_recorded_and_monitored(sonde):

@@ -1,6 +1,7 @@
 """`sonde pattern` on measured matrices, and on generated families of known patterns."""
 
 import math
+from collections import Counter
 from random import Random
 
 import pytest
@@ -48,7 +49,9 @@ def hexagonal(side):
 
 MEASURED = [("lammps-96", [4, 4, 6], True, 6), ("lulesh-64", [4, 4, 4], False, 26),
             ("minife-64", [4, 4, 4], False, 26), ("npb-lu-32", [4, 8], False, 4),
-            ("npb-bt-36", [6, 6], True, 6), ("npb-mg-64", [4, 4, 4], True, 6)]
+            ("npb-bt-36", [6, 6], True, 6), ("npb-mg-64", [4, 4, 4], True, 6),
+            ("npb-bt-9", [3, 3], True, 6), ("minife-16", [2, 4, 2], False, 26),
+            ("lammps-27", [3, 3, 3], True, 6)]
 
 
 @pytest.mark.parametrize("name, dims, periodic, neighbours", MEASURED)
@@ -68,12 +71,30 @@ def test_measured_conjugate_gradient(explain):
     assert result["explained"] == 1
 
 
-@pytest.mark.parametrize("side, element", [(4, 1), (4, 2), (8, 2), (16, 1)])
+def test_measured_programs_on_few_ranks(explain):
+    assert_grid(explain(m.measured("npb-mg-16")), [4, 2, 2], True)
+    result = explain(m.measured("npb-cg-8"))
+    assert [(term["kind"], term["dims"]) for term in result["terms"]] == [
+        ("butterfly", [2, 4]), ("transpose", [2, 4])]
+    assert result["explained"] == 1
+
+
+def test_bisection_into_thirds_is_no_grid(explain):
+    """miniFE cuts a block for three ranks along two axes, so their faces do not line up."""
+    matrix = m.measured("minife-24")
+    for numbered in matrix, m.shuffled(matrix, Random(1)):
+        assert explain(numbered)["expression"] == "unstructured"
+
+
+@pytest.mark.parametrize("side, element", [(4, 1), (4, 2), (8, 1), (8, 2), (16, 1)])
 def test_conjugate_gradient_at_other_sizes(explain, side, element):
     ranks = side * side * element
-    result = explain(m.butterfly(ranks, side * element, 5000) + m.transpose(side, 4900, element))
-    assert [term["kind"] for term in result["terms"]] == ["butterfly", "transpose"]
-    assert result["explained"] == 1
+    matrix = m.butterfly(ranks, side * element, 5000) + m.transpose(side, 4900, element)
+    for numbered in matrix, m.shuffled(matrix, Random(1)):
+        result = explain(numbered)
+        assert [(term["kind"], term["dims"]) for term in result["terms"]] == [
+            ("butterfly", [side, side * element]), ("transpose", [side, side * element])]
+        assert result["explained"] == 1
 
 
 GRIDS = [([24], True, 1), ([17], False, 1), ([5, 7], False, 1), ([2, 9], False, 1),
@@ -82,11 +103,11 @@ GRIDS = [([24], True, 1), ([17], False, 1), ([5, 7], False, 1), ([2, 9], False, 
          ([4, 2, 2], False, 3), ([3, 3, 3], False, 3), ([3, 3, 3], True, 1), ([4, 4, 4], True, 3),
          ([5, 5, 5], False, 3), ([5, 6, 7], [True, False, True], 2), ([8, 4, 4], True, 1),
          ([3, 4, 5, 6], True, 1), ([4, 4, 4, 4], True, 1), ([3, 3, 4, 5], False, 2),
-         ([12, 14, 16], True, 1)]
+         ([12, 14, 16], True, 1), ([2, 3], False, 1), ([3, 2, 2], False, 3), ([3, 2, 2], True, 3)]
 
 
-# With equal bytes, these are the very same matrix as another pattern, or have no telling faces.
-AMBIGUOUS = [[2, 2, 2], [2, 2, 3], [4, 2, 2], [3, 3, 4, 5]]
+# With equal bytes, these are the very same matrix as a shorter pattern.
+AMBIGUOUS = [[2, 2, 2], [2, 2, 3]]
 
 
 @pytest.mark.parametrize("dims, periodic, steps, scale",
@@ -99,7 +120,44 @@ def test_stencils_in_any_numbering(explain, dims, periodic, steps, scale):
     assert_grid(explain(m.shuffled(matrix, Random(1))), dims, periodic, explained=1, ordered=False)
 
 
-@pytest.mark.parametrize("side", [4, 5, 8, 11])
+def test_one_matrix_with_two_names_is_met_exactly(explain):
+    cube = explain(m.stencil([2, 2, 2], False, 4096, m.box(3, 3)))
+    assert (cube["expression"], cube["explained"]) == ("4.10 kB * many-to-many", 1)
+    for dims, joined in ([2, 2, 3], [3, 4]), ([4, 2, 2], [4, 4]):
+        matrix = m.stencil(dims, True, 4096)
+        assert_grid(explain(matrix), dims, True, explained=1)
+        assert_grid(explain(m.shuffled(matrix, Random(1))), joined, True, 1, ordered=False)
+
+
+@pytest.mark.parametrize("dims", [[16, 16], [5, 4, 6]], ids=str)
+def test_blocks_of_unequal_size(explain, dims):
+    def side(pair, width):
+        cells = [[rank // math.prod(dims[axis + 1:]) % dims[axis] for rank in pair]
+                 for axis in range(len(dims))]
+        return math.prod(width(axis, a) for axis, (a, b) in enumerate(cells) if a == b)
+
+    links = m.stencil(dims, False, 1)
+    matrix = Counter({pair: 80 * side(pair, lambda _, at: 6 + (at % 3 == 1)) for pair in links})
+    result = explain(matrix)
+    assert_grid(result, dims, False, explained=1)
+    (term,) = result["terms"]
+    assert "uneven blocks" in term["text"] and term["bytes"] == pytest.approx(matrix.total())
+    for way in term["directions"]:
+        for pair in m.stencil(dims, False, 1, [way["offset"]]):
+            model = way["scale"] * side(pair, lambda axis, at: term["widths"][axis][at])
+            assert model == pytest.approx(matrix[pair])
+    assert "widths" not in explain(m.noisy(m.stencil(dims, False, 999), 0.3, Random(1)))["terms"][0]
+
+
+@pytest.mark.parametrize("noise, stray", [(0.5, 0), (0.2, 6000)])
+def test_a_renumbered_grid_survives_much_noise(explain, noise, stray):
+    random = Random(1)
+    matrix = m.noisy(m.stencil([8, 8], False, 10000), noise, random)
+    matrix += m.scattered(64, 2, lambda: random.randint(0, stray), random)
+    assert_grid(explain(m.shuffled(matrix, random)), [8, 8], False, explained=0.7)
+
+
+@pytest.mark.parametrize("side", [3, 4, 5, 8, 11])
 def test_diagonals_as_heavy_as_faces(explain, side):
     assert_grid(explain(hexagonal(side)), [side, side], True, explained=1)
     assert_grid(explain(m.shuffled(hexagonal(side), Random(2))), [side, side], True, explained=1)
@@ -172,10 +230,15 @@ SIMPLE = {
 def test_each_pattern_alone_and_on_a_subset(explain, text):
     result = explain(SIMPLE[text])
     assert (result["expression"], result["explained"]) == (f"64 B * {text}", 1)
-    if result["ranks"] > 8 and "transpose" not in text:
+    if result["ranks"] > 8:
         moved = explain(m.on_ranks(SIMPLE[text], range(10, 2000)))
         assert [term["kind"] for term in moved["terms"]] == [result["terms"][0]["kind"]]
         assert moved["explained"] == 1
+
+
+def test_a_transpose_between_other_ranks(explain):
+    result = explain(m.on_ranks(m.transpose(6, 6400), range(2, 38)) + m.broadcast(40, 0, 10))
+    assert result["expression"] == "6.40 kB * transpose(6x6, ranks 2-37) + 10 B * broadcast(root 0)"
 
 
 @pytest.mark.parametrize("servers", [[64, 65, 66, 67], [0, 1], list(range(0, 72, 9))], ids=str)

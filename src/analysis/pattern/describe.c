@@ -36,7 +36,7 @@ static bool has_one_scale(const struct pattern_term *term)
     VEC_FOR (direction, &term->directions)
         if (direction->scale != term->directions.items[0].scale)
             return false;
-    return true;
+    return !term->widths[0];
 }
 
 void pattern_term_sum(struct pattern_term *term)
@@ -105,8 +105,8 @@ static void put_grid(struct buffer *list, const struct pattern_term *term)
         for (int axis = 0; axis < term->grid->axes; axis++)
             buffer_printf(list, "%s%d", axis ? "," : "", corner[axis]);
     }
-    if (!term->grid->in_order)
-        buffer_printf(next(list), "renumbered");
+    if (term->widths[0])
+        buffer_printf(next(list), "uneven blocks");
 }
 
 static void put_groups(struct buffer *list, const struct pattern_term *term)
@@ -166,6 +166,10 @@ static void put_shape(struct buffer *list, const struct pattern_term *term)
     default:
         put_groups(list, term);
     }
+    /* Any members make a group, but the other kinds depend on their order. */
+    bool grouped = term->operations || term->roots || term->kind == PATTERN_MANY_TO_MANY;
+    if (!grouped && !term->grid->in_order)
+        buffer_printf(next(list), "renumbered");
 }
 
 static void put_members(struct buffer *list, const struct pattern_grid *grid, int32_t ranks)
@@ -199,7 +203,8 @@ char *pattern_term_text(const struct pattern_term *term, int32_t ranks)
 
 static bool has_too_few_pairs(const struct pattern *pattern)
 {
-    return pattern->unstructured && pattern->residual.pairs <= FEW_PAIRS;
+    double pairs = pattern->residual.pairs;
+    return pattern->unstructured && pairs > 0 && pairs <= FEW_PAIRS;
 }
 
 char *pattern_expression(const struct pattern *pattern)

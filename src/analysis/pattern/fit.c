@@ -10,6 +10,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SCREENING_CELLS = 24,
@@ -25,6 +26,7 @@ static const double OVERSHOOT_COST = 0.7;   /* more, since no later term can tak
 static const double BYTES_WEIGHT = 2;       /* all the bytes cost this many times all the pairs */
 static const double SAME_SCALE = 0.05;      /* scales this close are one parameter */
 static const double NEAR_SCALE = 0.3;       /* a pair this close agrees with its direction */
+static const double GOOD_FIT = 0.12;        /* the error, as a share of the bytes */
 static const double DIRECTION_EVIDENCE = 3; /* nats */
 
 /* What is left on the pairs of one direction. */
@@ -45,6 +47,7 @@ struct fit {
     pair_list *cover;
     struct tally *tallies;
     double member_cost, order_cost;
+    bool renumbered; /* in an order of its own, which no earlier term has paid for */
     VEC(uint64_t) offered;
 };
 
@@ -184,10 +187,21 @@ static double distinct_scales(const struct pattern_term *term, double tolerance)
     return distinct;
 }
 
-static bool is_renumbered(const struct pattern_term *term)
+bool term_is_renumbered(const struct pattern_term *term)
 {
     return !term->grid->in_order && (term->kind == PATTERN_STENCIL || term->kind == PATTERN_SWEEP ||
-                                     term->kind == PATTERN_RING);
+                                     term->kind == PATTERN_RING || term->kind == PATTERN_BUTTERFLY);
+}
+
+static bool fits_well(const struct tally *sum)
+{
+    return sum->error <= GOOD_FIT * sum->bytes;
+}
+
+/* Whether the term's pairs are the open pairs, no more and no fewer. */
+static bool is_all_that_is_open(const struct hunt *hunt, const struct tally *sum)
+{
+    return sum->open == sum->pairs && sum->open == hunt->left->open_pairs;
 }
 
 static bool stands_out(const struct fit *fit, const struct pattern_term *term,
@@ -195,15 +209,16 @@ static bool stands_out(const struct fit *fit, const struct pattern_term *term,
 {
     double cells = term->grid->cells, share = sum->bytes / fit->hunt->left->open_bytes;
     double needed = 6 + 2 * log(fit->hunt->active_ranks) + 1.5 * parameters;
-    if (is_renumbered(term))
+    if (fit->renumbered)
         needed += 0.8 * lgamma(cells + 1);
     if (term->kind == PATTERN_MANY_TO_MANY && cells > 0.75 * fit->hunt->active_ranks &&
         term->groups == 1)
         return sum->near >= 0.55 * sum->pairs;
     if (sum->evidence >= needed)
         return true;
-    return cells <= TINY_CELLS && sum->error <= 0.12 * sum->bytes &&
-           share >= (is_renumbered(term) ? 0.95 : 0.5);
+    if (cells > TINY_CELLS)
+        return term->grid->axes > 2 && is_all_that_is_open(fit->hunt, sum) && fits_well(sum);
+    return fits_well(sum) && share >= (fit->renumbered ? 0.95 : 0.5);
 }
 
 /* An uneven part of an earlier term, such as its boundary, is not a pattern of its own. */
@@ -212,7 +227,7 @@ static bool is_patch(const struct hunt *hunt, const struct pattern_term *term,
 {
     bool gridded = term->kind == PATTERN_STENCIL || term->kind == PATTERN_SWEEP;
     bool exact = is_exact(sum->error, sum->bytes);
-    if (term->grid->cells < hunt->ranks || is_renumbered(term))
+    if (term->grid->cells < hunt->ranks || term_is_renumbered(term))
         return 3 * sum->fresh < sum->open &&
                (gridded || !exact || 3 * sum->bytes < hunt->left->open_bytes);
     return gridded && 10 * sum->fresh < sum->open && !exact;
@@ -225,7 +240,8 @@ static bool is_honest(const struct fit *fit, const struct pattern_term *term,
     const struct hunt *hunt = fit->hunt;
     const struct pattern_grid *grid = term->grid;
     double share = sum->bytes / hunt->left->open_bytes, presence = sum->open / sum->pairs;
-    double parameters = distinct_scales(term, SAME_SCALE) + grid->axes - 1 + fit->member_cost;
+    double lengths = transpose_is_square(term) ? 0 : grid->axes - 1;
+    double parameters = distinct_scales(term, SAME_SCALE) + lengths + fit->member_cost;
     bool is_everything = presence == 1 && sum->open == hunt->left->total_pairs;
     if (sum->open < (is_everything ? 2 : PAIRS_A_PARAMETER) * parameters ||
         presence < (grid->axes > 1 ? 0.7 : 0.8))
@@ -236,7 +252,7 @@ static bool is_honest(const struct fit *fit, const struct pattern_term *term,
         (presence < 0.9 || (share < 0.4 && 2 * sum->open < hunt->left->open_pairs)))
         return false;
     /* Any ranks can be lined up along some of their pairs. */
-    if (is_renumbered(term) && (sum->open < 1.3 * grid->cells || (grid->axes == 1 && share < 0.8)))
+    if (fit->renumbered && (sum->open < 1.3 * grid->cells || (grid->axes == 1 && share < 0.8)))
         return false;
     return !is_patch(hunt, term, sum) && stands_out(fit, term, sum, parameters);
 }
@@ -348,6 +364,7 @@ static void offer_scaled(struct fit *fit, enum scaling scaling, enum selection s
     }
     double share = sum.bytes / hunt->left->open_bytes;
     hunt->best_share = fmax(hunt->best_share, share * sum.open / sum.pairs);
+    hunt->accounted |= share > 0.99 && sum.open == sum.pairs && fits_well(&sum);
     hunt->settled |=
         hunt->left->total_pairs > LARGE_PAIRS && share > 0.9999 && sum.open == sum.pairs;
     shortlist_add(candidate.plain ? hunt->plain_shortlist : hunt->shortlist, &candidate);
@@ -380,18 +397,27 @@ static void fit_term(struct hunt *hunt, const struct pattern_term *term)
         .tallies = xcalloc(count, sizeof *fit.tallies),
         .member_cost = grid_member_cost(grid, hunt->ranks),
     };
-    if (is_renumbered(term))
+    const struct pattern_grid *known = hunt->numbering;
+    bool paid = known && known->cells == grid->cells &&
+                !memcmp(known->rank_at, grid->rank_at, (size_t)grid->cells * sizeof *grid->rank_at);
+    fit.renumbered = !paid && term_is_renumbered(term);
+    if (fit.renumbered)
         fit.order_cost = grid->cells / 2.0;
-    else if (!grid->in_order)
+    else if (!paid && !grid->in_order)
         fit.member_cost = grid_listing_cost(grid);
 
     /* Pairs of everybody with everybody have nothing to stand out from. */
     bool untested = grid->cells <= TINY_CELLS || term->kind == PATTERN_MANY_TO_MANY ||
                     (term->kind == PATTERN_TREE && count > 2);
+    struct tally sum = {0};
     for (size_t i = 0; i < count; i++) {
         fit.tallies[i] = measure(hunt, &fit.cover[i], untested);
+        add_tally(&sum, &fit.tallies[i]);
         hunt->budget->work -= 2 * (double)fit.cover[i].count;
     }
+    /* A corner of a small grid has too few pairs to prove itself, but the whole may. */
+    for (size_t i = 0; i < count && is_all_that_is_open(hunt, &sum) && fits_well(&sum); i++)
+        fit.tallies[i].kept = fit.tallies[i].median > 0;
     for (int selection = 0; selection < (term->kind == PATTERN_STENCIL ? SELECTIONS : 1);
          selection++)
         for (int scaling = 0; scaling < SCALINGS; scaling++)

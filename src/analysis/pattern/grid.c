@@ -165,6 +165,7 @@ struct pattern_term term_copy(const struct pattern_term *term)
     struct pattern_term copy = *term;
     copy.grid = grid_share(term->grid);
     copy.operations = term->operations ? xstrdup(term->operations) : NULL;
+    memset((void *)copy.widths, 0, sizeof copy.widths);
     memset(&copy.directions, 0, sizeof copy.directions);
     VEC_FOR (direction, &term->directions)
         VEC_PUSH(&copy.directions, *direction);
@@ -176,5 +177,7 @@ void term_clear(struct pattern_term *term)
     grid_release(term->grid);
     free(term->directions.items);
     free(term->operations);
+    for (int axis = 0; axis < GRID_MAX_AXES; axis++)
+        free(term->widths[axis]);
     *term = (struct pattern_term){0};
 }

@@ -52,6 +52,8 @@ void values_sort(double *values, size_t count);
 double values_median(double *values, size_t count);
 
 void term_add_direction(struct pattern_term *term, int32_t first_offset);
+
+/* Without its widths. */
 struct pattern_term term_copy(const struct pattern_term *term);
 void term_clear(struct pattern_term *term);
 

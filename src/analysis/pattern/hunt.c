@@ -3,6 +3,7 @@
 
 #include "analysis/pattern/embed.h"
 #include "analysis/pattern/library/library.h"
+#include "analysis/pattern/match.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -14,6 +15,7 @@ enum {
     MAX_LEVELS = 4,
     MIN_MEMBERS = 3,
     COMPONENTS_TRIED = 2,
+    FEW_RANKS = 27,
     RENUMBERED_STATES = 2, /* of a level, the best few that are worth the search for a layout */
 };
 
@@ -144,6 +146,12 @@ static bool needs_more(struct hunt *hunt)
     return hunt->best_share < ENOUGH_SHARE && !hunt_over(hunt);
 }
 
+/* Among few ranks, a wrong grid in rank order can cover most pairs. */
+static bool is_doubtful(struct hunt *hunt)
+{
+    return hunt->active_ranks <= FEW_RANKS && !hunt->parent && !hunt->accounted && !hunt_over(hunt);
+}
+
 /* Returns whether it found a grid. */
 static bool try_layout(struct hunt *hunt, const struct links *links, const bool *component)
 {
@@ -186,6 +194,8 @@ static void try_links(struct hunt *hunt, const struct links *links)
     for (int i = 0; i < COMPONENTS_TRIED && components_take_largest(&components, chosen); i++) {
         hunt_among_chosen(hunt, chosen);
         try_layouts(hunt, links, chosen);
+        if (hunt->parent < RENUMBERED_STATES && !hunt->accounted && !hunt_over(hunt))
+            match_offer_usual(hunt, links, chosen);
     }
     free(chosen);
     components_clear(&components);
@@ -203,7 +213,7 @@ static void try_levels(struct hunt *hunt)
     }
     for (int level = 0; level < count; level++) {
         size_t previous = 0;
-        for (int mutual = 0; mutual <= 1 && needs_more(hunt); mutual++) {
+        for (int mutual = 0; mutual <= 1 && (needs_more(hunt) || is_doubtful(hunt)); mutual++) {
             struct links links = links_above(hunt->left, levels[level], mutual, hunt->budget);
             if (links.count && links.count != previous)
                 try_links(hunt, &links);
@@ -226,8 +236,16 @@ void hunt_run(struct hunt *hunt)
     if (hunt->active_ranks < hunt->ranks)
         hunt_among_chosen(hunt, active);
     free(active);
-    if (!hunt_over(hunt))
+    if (hunt->numbering && !hunt_over(hunt)) {
+        struct pattern_grid *numbered =
+            grid_reshape(hunt->numbering, hunt->ranks, 1, &hunt->numbering->cells);
+        hunt_among(hunt, numbered);
+        grid_release(numbered);
+    }
+    if (!hunt_over(hunt)) {
         rooted_offer_subsets(hunt);
+        transpose_offer_ranges(hunt);
+    }
     try_levels(hunt);
 
     free(hunt->sent);

@@ -34,12 +34,14 @@ struct hunt {
     uint64_t key;
     size_t parent;
     struct shortlist *plain_shortlist; /* NULL unless plain candidates have places of their own */
+    struct pattern_grid *numbering;    /* of an earlier term that is renumbered; or NULL */
 
     /* For recognisers. */
     int32_t ranks, active_ranks;
     struct rank_load *sent, *received; /* open pairs, by rank */
     VEC(double) values;                /* a sample of the open pairs' bytes, ascending */
     double best_share;                 /* of the open bytes, that one term has accounted for */
+    bool accounted;                    /* one term fits nearly all the open bytes well */
     bool settled;                      /* a large graph has a term that needs no rival */
     struct index tried;                /* sets of members */
 };
@@ -59,6 +61,9 @@ static inline bool hunt_over(struct hunt *hunt)
 {
     return hunt->settled || budget_spent(hunt->budget);
 }
+
+/* Whether the order of a term's members is part of what it claims, and is not rank order. */
+bool term_is_renumbered(const struct pattern_term *term);
 
 /* Takes `candidate`. */
 void shortlist_add(struct shortlist *shortlist, struct candidate *candidate);

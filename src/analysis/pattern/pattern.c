@@ -6,6 +6,7 @@
 #include "analysis/pattern/library/library.h"
 #include "analysis/pattern/recorded.h"
 #include "analysis/pattern/search.h"
+#include "analysis/pattern/widths.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -14,11 +15,17 @@
 
 enum {
     REFITS = 3,
-    SHORT_TERMS = 6, /* more are kept only if they are large, or make the sum exact */
+    TELLING_CELLS = 24,     /* so many do not fit a grid exactly by chance */
+    RETRIED_PAIRS = 100000, /* up to here, the sum is fitted again without each term */
+    SHORT_TERMS = 6,        /* more are kept only if they are large, or make the sum exact */
 };
 
 static const double SMALL_SHARE = 0.01;
 static const double STRUCTURED_SHARE = 0.5;
+static const double CONVINCING_SHARE = 0.85;
+static const double STRAY_SHARE = 0.03;
+static const double LOOSE_FIT = 0.2;  /* the error on a term's own pairs, over its bytes */
+static const double IDLE_GAIN = 0.05; /* of a term's bytes */
 
 static struct remainder subtract_all(const struct pattern *pattern, const struct comm_graph *graph)
 {
@@ -108,8 +115,7 @@ static double *add_absent(struct pattern *pattern, const struct comm_graph *grap
                     continue;
                 uint32_t id = index_add(&seen, (uint64_t)from, (uint64_t)to, NULL);
                 VEC_EXTEND(&absent, id + 1);
-                double model =
-                    absent.items[id].model + term->directions.items[pair->direction].scale;
+                double model = absent.items[id].model + widths_pair_bytes(term, pair);
                 absent.items[id] = (struct pattern_pair){from, to, 0, model};
                 shares[term - pattern->terms.items] += 1 / term->pairs;
             }
@@ -172,41 +178,109 @@ static double explained_share(double residual, double total)
     return total > 0 ? fmax(0, 1 - residual / total) : NAN;
 }
 
+static bool is_gridded(const struct pattern_term *term)
+{
+    return term->kind == PATTERN_STENCIL || term->kind == PATTERN_SWEEP ||
+           term->kind == PATTERN_RING || term->kind == PATTERN_SHIFT;
+}
+
 /* In irregular traffic, neighbours by number often talk, which is locality and not a grid. */
 static bool is_doubtful(const struct pattern_term *term, double absent_share)
 {
-    bool gridded = term->kind == PATTERN_STENCIL || term->kind == PATTERN_SWEEP ||
-                   term->kind == PATTERN_RING || term->kind == PATTERN_SHIFT;
-    return absent_share > 0.03 || (gridded && term->grid->axes == 1);
+    return absent_share > 0.03 || (is_gridded(term) && term->grid->axes == 1);
 }
 
-/* Fits the terms together and measures the residual. Returns false if it then dropped any. */
-static bool account(struct pattern *pattern, const struct comm_graph *graph)
+/* An irregular mesh has many of a grid's links, if its ranks may be picked and ordered at will. So
+ * such a grid must leave next to nothing beside it; or else fit its own pairs well, and be exact
+ * or have most of its members' bytes. */
+static bool is_forced(const struct pattern_term *term, const struct remainder *left, double absent)
 {
+    const struct comm_graph *graph = left->graph;
+    const struct pattern_grid *grid = term->grid;
+    if (!is_gridded(term) || (grid->in_order && grid->cells == graph->ranks))
+        return false;
+    double error = 0, all_error = 0, sent = 0;
+    pair_list *cover = cover_create(graph, term, 0);
+    for (size_t i = 0; i < term->directions.count; i++)
+        VEC_FOR (pair, &cover[i])
+            error += *pair == INDEX_NONE ? 0 : fabs(left->bytes[*pair]);
+    cover_destroy(cover, term->directions.count);
+    for (int32_t cell = 0; cell < grid->cells; cell++) {
+        int32_t rank = grid->rank_at[cell];
+        for (uint32_t pair = graph->first[rank]; pair < graph->first[rank + 1]; pair++) {
+            sent += graph->peer[pair] == rank ? 0 : graph->bytes[pair];
+            all_error += fabs(left->bytes[pair]);
+        }
+    }
+    if (all_error - error <= STRAY_SHARE * sent && 2 * term->bytes >= sent)
+        return false;
+    error += absent * term->bytes;
+    bool exact = is_exact(error, term->bytes) && grid->cells >= TELLING_CELLS;
+    return error > LOOSE_FIT * term->bytes || (!exact && 2 * term->bytes < sent);
+}
+
+/* Fits the terms together, and returns what they leave. */
+static struct remainder fit_together(struct pattern *pattern, const struct comm_graph *graph)
+{
+    VEC_FOR (term, &pattern->terms) {
+        struct pattern_term even = term_copy(term);
+        term_clear(term);
+        *term = even;
+    }
     struct remainder left = subtract_all(pattern, graph);
     refit(pattern, &left);
+    VEC_FOR (term, &pattern->terms)
+        widths_fit(term, &left);
     sort_terms(pattern);
     pattern->residual = (struct pattern_residual){0};
     add_present(&pattern->residual, &left);
+    return left;
+}
+
+/* Whether the other terms, fitted afresh, leave about as little. */
+static bool is_idle(const struct pattern *pattern, const struct pattern_term *term,
+                    const struct comm_graph *graph)
+{
+    if (pattern->residual.bytes == 0 || pattern->terms.count < 2 || graph->pairs > RETRIED_PAIRS)
+        return false;
+    struct pattern *rest = xcalloc(1, sizeof *rest);
+    VEC_FOR (other, &pattern->terms)
+        if (other != term)
+            VEC_PUSH(&rest->terms, term_copy(other));
+    struct remainder left = fit_together(rest, graph);
     remainder_clear(&left);
+    free(add_absent(rest, graph));
+    bool idle = rest->residual.bytes < pattern->residual.bytes + IDLE_GAIN * term->bytes;
+    pattern_destroy(rest);
+    return idle;
+}
+
+/* Measures the residual. Returns false if it then dropped a term: the smallest that deserves it. */
+static bool account(struct pattern *pattern, const struct comm_graph *graph)
+{
+    struct remainder left = fit_together(pattern, graph);
     double *absent = add_absent(pattern, graph);
     pattern->bytes = pattern->pair_bytes = left.total;
     pattern->pairs_explained = explained_share(pattern->residual.bytes, left.total);
     pattern->unstructured = pattern->pairs_explained < STRUCTURED_SHARE;
 
-    size_t count = pattern->terms.count, kept = 0;
-    for (size_t i = 0; i < count; i++) {
+    bool dropped = false;
+    for (size_t i = pattern->terms.count; !dropped && i-- > 0;) {
         struct pattern_term *term = &pattern->terms.items[i];
         bool clutter = i >= SHORT_TERMS && pattern->residual.bytes > 0 &&
                        term->bytes < SMALL_SHARE * left.total;
-        if (clutter || (pattern->unstructured && is_doubtful(term, absent[i])))
+        dropped =
+            clutter || (pattern->unstructured && is_doubtful(term, absent[i])) ||
+            (pattern->pairs_explained < CONVINCING_SHARE && is_forced(term, &left, absent[i])) ||
+            (i > 0 && is_idle(pattern, term, graph));
+        if (dropped) {
             term_clear(term);
-        else
-            pattern->terms.items[kept++] = *term;
+            *term = pattern->terms.items[--pattern->terms.count];
+        }
     }
-    pattern->terms.count = kept;
+    remainder_clear(&left);
     free(absent);
-    return kept == count;
+    return !dropped;
 }
 
 /* Traffic cannot show whether an axis of 2 wraps around, but the program may have said. */

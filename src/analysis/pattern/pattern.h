@@ -66,6 +66,10 @@ struct pattern_term {
     bool periodic[GRID_MAX_AXES];
     VEC(struct pattern_direction) directions;
 
+    /* NULL unless a grid's blocks differ in size; then a factor for each position of each axis. It
+     * applies to the pairs there whose direction does not move along that axis. */
+    double *widths[GRID_MAX_AXES];
+
     /* Collectives: a bit for each axis that one group spans, and how many groups there are. */
     unsigned spans;
     int32_t groups, group_size, roots;

@@ -27,6 +27,7 @@ struct state {
     uint64_t key;
     uint32_t node;
     bool plain;
+    struct pattern_grid *numbering; /* the search's terms keep it alive */
 };
 
 typedef VEC(struct state) beam;
@@ -65,6 +66,8 @@ static struct state follow(struct search *search, const struct state *parent,
 {
     struct state state = {remainder_copy(&parent->left), candidate->score, .key = candidate->key,
                           .plain = candidate->plain};
+    bool renumbers = !parent->numbering && term_is_renumbered(&candidate->term);
+    state.numbering = renumbers ? candidate->term.grid : parent->numbering;
     cover_subtract(&state.left, &candidate->term, candidate->scatter);
     pattern_term_sum(&candidate->term);
 
@@ -108,6 +111,7 @@ static beam next_level(struct search *search, const beam *states, int depth)
             continue;
         struct hunt hunt = {&state->left, &search->budget, &shortlist, state->score, state->key, i};
         hunt.plain_shortlist = state->plain && plain.room ? &plain : NULL;
+        hunt.numbering = state->numbering;
         if (!is_hopeless(search, state))
             hunt_run(&hunt);
     }

@@ -19,7 +19,7 @@ struct pattern_type {
     /* Appends the pairs that belong to `cell`. Each of the term's pairs belongs to one cell. */
     void (*generate)(const struct pattern_term *term, int32_t cell, cell_pairs *pairs);
 
-    /* Calls hunt_offer with each term that may lie on `members`, which is one axis in rank order.
+    /* Calls hunt_offer with each term that may lie on `members`, which is one axis.
      * NULL for a kind that another's `settle` arrives at. */
     void (*recognise)(struct hunt *hunt, struct pattern_grid *members);
 
@@ -63,7 +63,11 @@ bool sweep_corner(const struct pattern_term *term, int32_t corner[GRID_MAX_AXES]
 /* A transpose's last rank has no partner, so a list of its pairs seems to have one rank fewer. */
 bool transpose_lacks_last_rank(const struct comm_graph *graph);
 
+/* Whether the term is a transpose whose shape follows from the number of its members. */
+bool transpose_is_square(const struct pattern_term *term);
+
 /* Terms whose members show in the traffic itself. */
+void transpose_offer_ranges(struct hunt *hunt);
 void rooted_offer_subsets(struct hunt *hunt);
 void many_to_many_offer_groups(struct hunt *hunt, const struct components *components);
 

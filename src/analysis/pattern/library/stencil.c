@@ -71,9 +71,25 @@ static bool has_opposite(const struct pattern_term *term, const struct pattern_d
     return false;
 }
 
+/* Whether the directions are all the faces, edges and corners of three or more axes. If those are
+ * all of 2, that is every pair, and says nothing. */
+static bool is_full_box(const struct pattern_term *term)
+{
+    size_t offsets = 1;
+    for (int axis = 0; axis < term->grid->axes; axis++)
+        offsets *= 3;
+    VEC_FOR (direction, &term->directions)
+        if (reach(direction) > 1)
+            return false;
+    return term->grid->axes > 2 && term->grid->cells > 1 << term->grid->axes &&
+           term->directions.count == offsets - 1;
+}
+
 double stencil_cost(const struct pattern_term *term)
 {
     double cost = 0.5 * term->grid->axes;
+    if (is_full_box(term))
+        return cost + 2;
     VEC_FOR (direction, &term->directions) {
         cost += stencil_face_axis(direction) >= 0 ? 0 : reach(direction) > 2 ? 1.5 : 0.5;
         cost += term->kind == PATTERN_STENCIL && !has_opposite(term, direction) ? 0.5 : 0;
