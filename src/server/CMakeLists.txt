@@ -7,6 +7,7 @@ sonde_library(sonde_server sonde_store sonde_report optional_SERVER Threads::Thr
 sonde_registry(sonde_server server_routes "struct routes" routes_*.c)
 sonde_registry(sonde_server server_chores "struct chore" chore_*.c)
 sonde_registry(sonde_server alert_rules "struct alert_rule" alert_*.c)
+sonde_web_bundle(sonde_server server)
 
 # The API's description, which the server gives out.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS openapi.yaml)

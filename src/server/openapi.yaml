@@ -4,8 +4,8 @@ info:
   version: "1"
   description: >
     Jobs and nodes of a cluster, live and in the past. Times are seconds since the epoch, and what
-    was not measured is null. docs/api.md has the conventions. Every other path outside /api gives
-    the page, which loads /app.js and /app.css.
+    was not measured is null. docs/api.md has the conventions. The pages are at /, which
+    loads /app.js and /app.css.
 security: [{token: []}, {session: []}, {munge: []}]
 paths:
   /healthz:
@@ -160,6 +160,7 @@ paths:
       summary: Nodes as they are now, or over a range. Job counters cover the jobs that the caller may see
       parameters:
         - {name: q, in: query, schema: *text}
+        - {name: host, in: query, schema: *text, description: Only the node of exactly this name}
         - {name: state, in: query, schema: &nodestate {enum: [busy, idle, silent]}}
         - {name: sort, in: query, schema: {type: string, default: host}, description: "host, state, seen, jobs or a counter"}
         - *from
@@ -190,7 +191,14 @@ paths:
       summary: >
         File I/O by file system and job, the heaviest first; by default the last 15 minutes. Other
         users' jobs are added into one entry whose id is null
-      parameters: [{name: file_system, in: query, schema: *text, description: A mount point}, *from, *to, *points, *limit, *offset]
+      parameters:
+        - {name: file_system, in: query, schema: *text, description: "A mount point, to which `jobs` is narrowed"}
+        - {name: job, in: query, schema: *text, description: The id of a job to list first}
+        - *from
+        - *to
+        - *points
+        - *limit
+        - *offset
       responses:
         "200":
           description: The I/O

@@ -17,8 +17,10 @@ export interface Node {
   metrics: Metrics;
 }
 
-const STATE_COLOURS: Record<Node["state"], Colour> = { busy: "green", idle: "grey", silent: "red" };
+const STATE_COLOURS: Record<Node["state"], Colour> = { busy: "green", idle: "sky", silent: "red" };
 
-export function nodeState({ state }: Node): HTMLElement {
-  return badge(format.capitalised(state), STATE_COLOURS[state]);
+/** Without the service, a node is silent between jobs, and that is no fault. */
+export function nodeState({ state, service }: Node): HTMLElement {
+  const colour = state === "silent" && !service ? "grey" : STATE_COLOURS[state];
+  return badge(format.capitalised(state), colour);
 }

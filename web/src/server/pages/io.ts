@@ -91,9 +91,9 @@ function layers(answer: Answer, jobs: JobIo[], rate: Rate, rest: string | null):
   const own = jobs.map((job, position) => ({
     label: nameOf(job).slice(0, MOST_LABEL_CHARACTERS),
     colour: paletteColour(position),
-    values: answer.times.map((_, i) => at([job], i)),
+    values: job[rate],
   }));
-  const values = answer.times.map((_, i) => Math.max(0, at(systems, i) - at(jobs, i)));
+  const values = (systems[0]?.[rate] ?? []).map((known, i) => known == null ? null : Math.max(0, at(systems, i) - at(jobs, i)));
   return rest ? [...own, { label: rest, colour: "grey", values }] : own;
 }
 

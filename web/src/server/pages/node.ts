@@ -18,9 +18,7 @@ const USUAL_COUNTERS = [
 ];
 
 function subtitle(host: string): Child {
-  // The search also finds longer names, which sort after this one unless they have a prefix.
-  const found = peek<{ nodes: Node[] }>("nodes", { q: host, limit: 1000 }, { exact: true });
-  const node = found?.nodes.find((candidate) => candidate.host === host);
+  const node = peek<{ nodes: Node[] }>("nodes", { host }, { exact: true })?.nodes[0];
   return joined(
     [
       node && nodeState(node),
