@@ -224,6 +224,118 @@ paths:
                 required: [schema, alerts, total, next]
                 properties: {alerts: {type: array, items: {$ref: "#/components/schemas/Alert"}}}
         default: *failure
+  /api/v1/fabric:
+    get:
+      summary: The fabrics, as `fabrics` of name, first, seen, silent, hosts and links
+      responses: *done
+    post:
+      summary: Stores a topology or a sweep from `sonde fabric watch` (agents). One that holds nothing new changes nothing
+      parameters: [{name: Sonde-Fabric, in: header, schema: {type: string, default: default, pattern: "^[A-Za-z0-9._-]{1,64}$"}}]
+      requestBody: {content: {application/octet-stream: {}}}
+      responses:
+        "200": {description: Stored}
+        "409": {description: The server lacks the sweep's topology; send that and then the sweep again}
+        default: *failure
+  /api/v1/fabric/topology:
+    get:
+      summary: The nodes and links, now or as they were at `to`
+      parameters:
+        - &fabric {name: fabric, in: query, schema: *text, description: The first by name if not given}
+        - {name: id, in: query, schema: *text, description: The `topology` of a load}
+        - {name: labels, in: query, schema: *text, description: "The `labels` of a load, so that the answer is no older than it"}
+        - *to
+      responses:
+        "200": {description: The topology, content: {application/json: {schema: {$ref: "#/components/schemas/Topology"}}}}
+        default: *failure
+  /api/v1/fabric/load:
+    get:
+      summary: What each link carried in the latest sweep, or on average over a range
+      parameters: [*fabric, *from, *to]
+      responses:
+        "200": {description: The load, content: {application/json: {schema: {$ref: "#/components/schemas/Load"}}}}
+        default: *failure
+  /api/v1/fabric/series:
+    get:
+      summary: "`traffic` (bytes a second sent by all hosts) and `busiest` (the highest load); by default the last 15 minutes"
+      parameters: [*fabric, *from, *to, *points]
+      responses: *series
+  /api/v1/fabric/findings:
+    get:
+      summary: What is wrong with links, now or at `to`
+      parameters: [*fabric, *to]
+      responses:
+        "200":
+          description: At most 200 of each kind
+          content:
+            application/json:
+              schema:
+                required: [schema, findings]
+                properties: {findings: {type: array, items: {$ref: "#/components/schemas/LinkFinding"}}}
+        default: *failure
+  /api/v1/fabric/changes:
+    get:
+      summary: >
+        Changes of topology, newest first, as `changes` of time, code, text, link, other_end and
+        before (the id of the topology before it); by default the last week's
+      parameters: [*fabric, {name: link, in: query, schema: *text}, *from, *to, *limit, *offset]
+      responses: *done
+  /api/v1/fabric/links/{link}:
+    get:
+      summary: A link, with an estimate of the jobs and ranks on it, in the latest sweep or over a range
+      parameters: [&link {name: link, in: path, required: true, schema: *text, description: "Either end, as GUID:PORT"}, *fabric, *from, *to]
+      responses:
+        "200":
+          description: The link
+          content:
+            application/json:
+              schema:
+                required: [schema, from, to, link, a, b, up, speed, capacity, directions, estimate, caveats]
+                properties:
+                  directions: &senders {type: array, items: {$ref: "#/components/schemas/Direction"}}
+                  caveats: &caveats {type: array, items: {required: [code, text]}}
+        default: *failure
+  /api/v1/fabric/links/{link}/series:
+    get:
+      summary: >
+        A link over time - forward_ (sent by `a`) and backward_ rate, packets and wait a second, and
+        errors in each step; by default the last 15 minutes
+      parameters: [*link, *fabric, *from, *to, *points]
+      responses: *series
+  /api/v1/fabric/route:
+    get:
+      summary: The route, now or at `to`, as `hops` of link, from and to; `problem` says why there is none
+      parameters:
+        - {name: source, in: query, required: true, schema: *text, description: "A host, a node's name, a GUID or a LID"}
+        - {name: destination, in: query, required: true, schema: *text}
+        - *fabric
+        - *to
+      responses: *done
+  /api/v1/fabric/selection:
+    get:
+      summary: The `links` of some nodes and of the routes among the `hosts` of them; `problems` are about names not found
+      parameters: [{name: nodes, in: query, required: true, schema: *text, description: A host list of up to 1024}, *fabric, *to]
+      responses: *done
+  /api/v1/fabric/labels/{guid}:
+    put:
+      summary: Labels a node, or with an empty label takes that away (administrators)
+      parameters: [{name: guid, in: path, required: true, schema: *text}, *fabric]
+      requestBody: {content: {application/json: {schema: {properties: {label: {type: string, maxLength: 64}}}}}}
+      responses: *done
+  /api/v1/jobs/{id}/fabric:
+    get:
+      summary: >
+        An estimate of a job's links, by default in the latest sweep, or over its life if it has ended.
+        `links` has the 200 hottest of `total` directions, each with `job_rate` and the other jobs on it
+      parameters: [*id, *fabric, *from, *to]
+      responses:
+        "200":
+          description: The job's links
+          content:
+            application/json:
+              schema:
+                required: [schema, from, to, job, live, links, total, all_links, estimate, caveats]
+                properties: {links: *senders, all_links: {type: array, items: *text}, caveats: *caveats}
+        default: *failure
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
@@ -295,3 +407,44 @@ components:
     Alert:
       required: [id, rule, subject, state, text, job, user, since, until]
       properties: {id: *text, rule: *text, subject: *text, state: {enum: [firing, resolved]}, text: *text, job: *maybe, user: *maybe, since: *number, until: *measured}
+    Topology:
+      required: [schema, id, since, nodes, links]
+      properties:
+        id: *text
+        nodes: {type: array, items: {required: [guid, kind, name, description, label, host, lids, tier, ports]}}
+        links:
+          description: "`a` and `b` are places in `nodes`. A link's id is a's GUID, a colon and `a_port`"
+          type: array
+          items: {required: [a, a_port, b, b_port, speed, capacity]}
+    Load:
+      description: The arrays follow the links of that topology
+      required: [schema, topology, labels, from, to, measured, forward, backward, wait, errors, notes]
+      properties:
+        forward: {type: array, items: *measured, description: Bytes a second from `a` to `b`}
+        backward: *numbers
+        wait: {type: array, items: *measured, description: "Ticks a second, at the end that waited more"}
+        errors: {type: array, items: *measured, description: "New in the range, at both ends"}
+        notes: {type: object, additionalProperties: *text, description: "By place: counters that were saturated, reset, wrapped or not read"}
+    Port: {required: [guid, name, port], properties: {guid: *text, name: *text, port: {type: integer}}}
+    LinkFinding:
+      required: [code, link, a, b, text, value, job, other_job]
+      properties:
+        code: {enum: [link-down, link-flapping, link-errors, link-congested, link-slow]}
+        a: {$ref: "#/components/schemas/Port", description: "The sender if congested, and the port that counted errors"}
+        b: &port {$ref: "#/components/schemas/Port"}
+        job: {type: [object, "null"], required: [id, job_id, name, user, rate, share], description: The heaviest known job on a congested link}
+        other_job: {type: boolean, description: That job is another user's}
+    Direction:
+      required: [link, from, to, rate, load, packets, wait, errors, note, jobs, other_jobs, other_rate, unexplained]
+      properties:
+        from: *port
+        to: *port
+        rate: {type: [number, "null"], description: "Bytes a second, by the counters"}
+        unexplained: {type: [number, "null"], description: The share of `rate` that no known job explains}
+        other_jobs: {type: integer, description: Those that the caller may not see; they send `other_rate`}
+        jobs:
+          description: >
+            Heaviest first. `rate` is null for a job whose traffic is not known. For a link, each also
+            has `pair_count` and its 100 heaviest `pairs` of from, from_host, to, to_host and rate
+          type: array
+          items: {required: [id, job_id, name, user, rate, share]}

@@ -1,0 +1,1 @@
+target_link_libraries(sonde_server PUBLIC sonde_fabric)
