@@ -1,16 +1,18 @@
-/* `sonde predict`: a program's time on another GPU. */
+/* `sonde predict`: a program's time at scale, and on another GPU. */
 #include "base/output_file.h"
 #include "cli/command.h"
 #include "cli/predict/kernels.h"
+#include "cli/predict/scaling.h"
 #include "cli/selection.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const struct setting options[] = {
     {.name = "format",
      .letter = 'f',
      .type = SETTING_CHOICE,
-     .argument = "text|json",
+     .argument = "text|json|html",
      .fallback = "text",
      .help = "What to write"},
     {.name = "output",
@@ -18,6 +20,7 @@ static const struct setting options[] = {
      .type = SETTING_TEXT,
      .argument = "FILE",
      .help = "Write to this file instead of standard output"},
+    SCALING_OPTIONS,
     KERNEL_OPTIONS,
     SELECTION_OPTIONS,
     {0},
@@ -39,15 +42,19 @@ static int write_result(const struct settings *settings, FILE *out, struct error
 {
     int count;
     char **runs = settings_operands(settings, &count);
-    if (settings_switch(settings, "ncu-command") && count == 1)
+    const char *format = settings_text(settings, "format");
+    bool ncu = settings_switch(settings, "ncu-command");
+    if (ncu && count == 1)
         return write_ncu_command(settings, runs[0], out, err);
-    if (count || !settings_given(settings, "kernels") || !settings_given(settings, "gpu")) {
-        error_set(err, "give --kernels and --gpu, or one run and --ncu-command");
-        return EXIT_USAGE;
-    }
-    return predict_kernels(settings, settings_text(settings, "format"), out, err) == 0
-               ? EXIT_SUCCESS
-               : EXIT_FAILURE;
+    if (!ncu && (count || settings_given(settings, "term")))
+        return predict_scaling(settings, out, err);
+    if (ncu || !settings_given(settings, "kernels") || !settings_given(settings, "gpu"))
+        error_set(err, "give a run and --machine, --kernels and --gpu, or one run and --ncu-command");
+    else if (strcmp(format, "html") == 0)
+        error_set(err, "kernels alone have no page: give --format text or json");
+    else
+        return predict_kernels(settings, format, out, err) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return EXIT_USAGE;
 }
 
 static int run(const struct settings *settings, struct error *err)
@@ -62,14 +69,24 @@ static int run(const struct settings *settings, struct error *err)
 
 const struct command cmd_predict = {
     .name = "predict",
-    .summary = "Predict a program's time on another GPU",
-    .usage = "--kernels FILE --gpu FILE [OPTION...]\nRUN --ncu-command",
+    .summary = "Predict a program's time at scale, or on another GPU",
+    .usage = "RUN... --machine MACHINE.json [--ranks N,...] [OPTION...]\n"
+             "--term PART=FORMULA... --ranks N,... [OPTION...]\n"
+             "--kernels FILE --gpu FILE [OPTION...]\nRUN --ncu-command",
     .description =
-        "Predicts each kernel's time from a profiler's counters and a GPU's measured speeds.",
-    .examples = "# The command that profiles a recorded run's main kernels\nsonde predict melt "
-                "--ncu-command\n"
-                "# Their time on another GPU\nsonde predict --kernels kernels.csv --gpu h100.json",
+        "Grows the communication of one or more small runs to other numbers of ranks, and prices it "
+        "on a machine that `sonde calibrate` measured. Gives each component of the time, a range, "
+        "the efficiency, and what was assumed.\n"
+        "Without a run, it adds up the terms that you give, or predicts each kernel's time from a "
+        "profiler's counters and a GPU's measured speeds.",
+    .examples =
+        "# Weak scaling from one run\nsonde predict melt --machine machine.json --ranks 64,512,4096\n"
+        "# Strong scaling from two, scored on a third\n"
+        "sonde predict melt8 melt16 --machine machine.json --check melt64\n"
+        "# The command that profiles a recorded run's main kernels\nsonde predict melt "
+        "--ncu-command\n"
+        "# Their time on another GPU\nsonde predict --kernels kernels.csv --gpu h100.json",
     .options = options,
-    .max_operands = 1,
+    .max_operands = -1,
     .run = run,
 };

@@ -18,7 +18,8 @@ static int load_profile(struct kernel_profile *profile, const struct settings *s
     VEC(const char *) paths = {0};
     for (const char *path; (path = settings_text_at(settings, "kernels", paths.count));)
         VEC_PUSH(&paths, path);
-    int result = kernel_profile_load(profile, paths.items, paths.count, err);
+    profile->device = "";
+    int result = paths.count ? kernel_profile_load(profile, paths.items, paths.count, err) : 0;
     free(paths.items);
     return result;
 }
