@@ -139,4 +139,4 @@ static void metrics(struct server *server, void *state, const struct caller *cal
 }
 
 const struct chore chore_fabric = {
-    "following the fabric", create, destroy, tend, 2 * SECOND, metrics};
+    "following the fabric", create, destroy, tend, SECOND, metrics};
