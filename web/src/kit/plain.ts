@@ -11,6 +11,7 @@ const MOST_COLUMNS = 12;
 
 const FORMATS: [RegExp, format.Format][] = [
   [/bytes_(per|a)_second|bandwidth/, format.byteRate],
+  [/^(submitted|started|ended)$/, format.date],
   [/(^|_)seconds$/, format.seconds],
   [/(^|_)bytes(_|$)/, format.bytes],
   [/(^|_)percent$/, format.percentage],

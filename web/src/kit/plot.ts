@@ -65,15 +65,32 @@ function brush(plot: uPlot): void {
   state.go({ from: Number(from.toFixed(digits)), to: Number(to.toFixed(digits)) });
 }
 
+const [MINUTE, DAY] = [60, 86400];
+
+/** Ticks as ISO 8601 writes them, down to what tells them apart. The title has the first date. */
+function clockAxis(time: TimeAxis, from: number): uPlot.Axis {
+  const write = (tick: number, step: number): string => {
+    const [day = "", clock = ""] = new Date(Math.round(tick * 1000)).toISOString().split("T");
+    if (step >= DAY || tick % DAY === 0) return day;
+    return clock.slice(0, step >= MINUTE ? 5 : step >= 1 ? 8 : 12);
+  };
+  return axis({
+    label: time.untitled ? undefined : `Time (UTC), from ${format.date(from).slice(0, 10)}`,
+    size: 24,
+    space: 84,
+    values: (_, ticks, _axis, _space, step) => ticks.map((tick) => write(tick, step)),
+  });
+}
+
 export function timeOptions(
   time: TimeAxis,
 ): Pick<uPlot.Options, "scales" | "axes" | "cursor" | "hooks" | "tzDate"> {
   const { from, to } = shownRange(time);
-  const label = time.clock ? "Time (UTC)" : "Time since the start (s)";
+  const label = time.untitled ? undefined : "Time since the start (s)";
   return {
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
     scales: { x: { time: !!time.clock, range: () => [from, to] } },
-    axes: [axis({ label: time.untitled ? undefined : label, size: time.clock ? 40 : 24 })],
+    axes: [time.clock ? clockAxis(time, from) : axis({ label, size: 24 })],
     cursor: {
       y: false,
       points: { show: false },

@@ -54,7 +54,7 @@ function chart(answer: Series, counter: Counter): HTMLElement {
       x: answer.times,
       step: answer.step,
       series: [{ label: title, values: answer.series[name] ?? [] }],
-      height: 170,
+      height: 150,
     }),
   );
 }
@@ -64,7 +64,14 @@ function charts(answer: Series, chosen: Counter[]): Child {
   const measured = answered.filter(({ name }) => answer.series[name]?.some(isMeasured));
   const absent = answered.filter((counter) => !measured.includes(counter));
   if (!measured.length)
-    return empty("Nothing was measured.", "Choose another range of time, or other counters.");
+    return empty(
+      "These counters were not measured in this range.",
+      "They come from ",
+      h("code", "sonde run --server"),
+      ", and from ",
+      h("code", "sonde agent"),
+      " on a node.",
+    );
   return [
     h(
       "div.charts",

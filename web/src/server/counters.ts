@@ -23,7 +23,7 @@ export type Metrics = Record<string, format.Value> | null;
 
 /** A column's heading, and a definition. A counter that is not here goes by its title. */
 const WORDS: Record<string, [string, string]> = {
-  cpu: ["CPU", "Cores kept busy. A rank that polls inside MPI counts as busy."],
+  cpu: ["CPU cores", "Cores kept busy. A rank that polls inside MPI counts as busy."],
   memory: ["Memory", "Resident memory of all processes together, on average."],
   virtual_memory: ["Virtual", "Address space of all processes together, on average."],
   bytes: ["Sent", `All MPI traffic. ${TERMS.sent}`],
@@ -53,13 +53,10 @@ export function definitionOf({ name }: Counter): string | undefined {
   return WORDS[name]?.[1];
 }
 
-const cores: format.Format = (value) =>
-  format.isMeasured(value) && value < 100 ? value.toFixed(2) : format.exact(value);
-
 /** `rate` is whether a total is given as so much a second. */
 export function formatOf({ unit, total }: Counter, rate: boolean): format.Format {
   if (unit === "share") return format.percent;
-  if (unit === "cores") return cores;
+  if (unit === "cores") return format.number;
   if (unit === "bytes/s") return format.byteRate;
   if (unit !== "bytes") return total && rate ? format.rate : format.count;
   return !total ? format.binaryBytes : rate ? format.byteRate : format.bytes;

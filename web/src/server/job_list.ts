@@ -52,8 +52,8 @@ export function jobState(job: Job): HTMLElement {
   return badge(format.capitalised(job.state), STATE_COLOURS[job.state]);
 }
 
-export function jobName(job: JobBrief): string {
-  return job.name || job.job_id || job.id;
+function jobName(job: JobBrief & { command?: string | null }): string {
+  return job.name || job.job_id || job.command || job.id;
 }
 
 /** With the scheduler's id, which tells jobs of one name apart. */
@@ -119,7 +119,7 @@ export function jobList(all: Counter[], narrow: Query = {}): Child {
     "figures",
     "Figures",
     [
-      ["whole", hasRange() ? "In the range" : "Whole job"],
+      ["whole", hasRange() || narrow.from ? "In the range" : "Whole job"],
       ["now", "Now"],
     ],
     redraw,

@@ -2,12 +2,12 @@
 import { button, choice } from "../kit/controls";
 import { h, type Child } from "../kit/dom";
 import * as format from "../kit/format";
-import { card, toolbar } from "../kit/layout";
+import { card } from "../kit/layout";
 import * as state from "../kit/state";
 import type { Report, Step } from "../report/types";
 import { reportView } from "../report/view";
 import { address, route, type Query } from "./api";
-import { redraw, withData } from "./data";
+import { peek, redraw, withData } from "./data";
 import type { Job } from "./job_list";
 import { empty } from "./page";
 import { pastRange } from "./range";
@@ -18,22 +18,22 @@ const DOWNLOADS: [string, string][] = [
   ["json", "JSON"],
 ];
 
+const WHOLE_RUN = { start: null, end: null, from: null, to: null };
+
 /** The server analyses only `start` to `end`. Within that, `from` and `to` are the report's own. */
 function analyseOnly({ from, to }: state.Range): state.Changes {
   return { start: from, end: to, from: null, to: null };
 }
 
-function rangeTools(report: Report): Child {
+function rangeTools(report: Report | undefined): Child {
   const brushed = state.range();
-  const [from, to] = [report.run.from_seconds, report.run.to_seconds].map(format.duration);
+  const [from, to] = [report?.run.from_seconds, report?.run.to_seconds].map(format.duration);
   return [
     state.get("start") != null &&
       h(
         "span.control",
-        h("span", "Only ", h("b", `${from} to ${to}`), " of the run"),
-        button("Analyse the whole run", () =>
-          state.go({ start: null, end: null, from: null, to: null }),
-        ),
+        report && h("span", "Only ", h("b", `${from} to ${to}`), " of the run"),
+        button("Analyse the whole run", () => state.go(WHOLE_RUN)),
       ),
     brushed && button("Analyse only the chosen range", () => state.go(analyseOnly(brushed))),
   ];
@@ -46,13 +46,28 @@ function stepChoice(report: Report): Child {
     command ? `${step}: ${command.slice(0, 60)}` : String(step),
   ]);
   const changed = (): void => {
-    state.remember({ start: null, end: null, from: null, to: null, node: null, rank: null });
+    state.remember({ ...WHOLE_RUN, node: null, rank: null });
     redraw();
   };
   return (
     steps.length > 1 &&
     choice("step", "Step", [["", "The main one"], ...options], changed, 0).element
   );
+}
+
+function chosenPart(): Query {
+  const past = pastRange();
+  if (past) state.remember(analyseOnly(past));
+  return { step: state.get("step"), from: state.get("start"), to: state.get("end") };
+}
+
+export function reportDownloads(job: Job): Child {
+  const download = ([kind, label]: [string, string]): HTMLElement => {
+    const href = address(route`jobs/${job.id}/report`, { ...chosenPart(), format: kind });
+    return h("a", { href, download: true }, label);
+  };
+  const label = h("span.label", "Download as");
+  return job.recorded && h("span.control.row-links.screen-only", label, DOWNLOADS.map(download));
 }
 
 export function jobReport(job: Job, printing: boolean): Child {
@@ -66,32 +81,22 @@ export function jobReport(job: Job, printing: boolean): Child {
         ".",
       ),
     );
-  const past = pastRange();
-  if (past) state.remember(analyseOnly(past));
   const path = route`jobs/${job.id}/report`;
-  const query = { step: state.get("step"), from: state.get("start"), to: state.get("end") };
+  const query = { ...chosenPart(), format: "page" };
   const wanted = { live: job.state === "running", exact: true };
-  const downloads = DOWNLOADS.map(([kind, label]) =>
-    h("a", { href: address(path, { ...query, format: kind }), download: true }, label),
-  );
-  const view = (report: Report): Child => [
-    h(
-      "div.screen-only",
-      toolbar(
-        stepChoice(report),
-        rangeTools(report),
-        h("span.control.end", h("span.label", "Download"), downloads),
-      ),
-    ),
-    h("div", reportView(report, printing)),
-  ];
-  const fetched = (more: Query, show: (report: Report) => Child): Child =>
-    withData(path, { ...query, format: "page", ...more }, show, wanted);
+  const usual = peek<Report>(path, query, wanted);
 
   // A large run's report lists a sample of its ranks, so any other is asked for by name.
-  return fetched({}, (report) => {
-    const [rank, node] = [state.get("rank"), state.get("node")];
-    const isSample = report.cut.some(({ what }) => what === "by_rank");
-    return isSample && (rank ?? node) != null ? fetched({ rank, node }, view) : view(report);
-  });
+  const [rank, node] = [state.get("rank"), state.get("node")];
+  const isSample = usual?.cut.some(({ what }) => what === "by_rank");
+  const named = isSample && (rank == null ? { node } : { rank });
+  return [
+    h("div.toolbar.tab-tools.screen-only", usual && stepChoice(usual), rangeTools(usual)),
+    withData<Report>(
+      path,
+      { ...query, ...named },
+      (report) => h("div", reportView(report, printing)),
+      wanted,
+    ),
+  ];
 }

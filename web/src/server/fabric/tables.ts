@@ -53,7 +53,9 @@ export function findingsCard(findings: Finding[]): Child {
       optional: true,
       value: (row) => row.job?.name ?? (row.other_job ? "Another user's" : ""),
       cell: ({ job, other_job }) =>
-        job ? [jobAnchor(job), h("small", format.percent(job.share))] : other_job && "Another user's",
+        job
+          ? [jobAnchor(job), h("small", format.percent(job.share))]
+          : other_job && "Another user's",
     },
   ];
   return card("Findings", table({ id: "findings", rows: findings, columns, limit: 6 }));

@@ -97,7 +97,8 @@ function summary({ vertices, cables, load }: Network): string {
 
 function staleness({ fabric, when }: Scope, { load }: Network): Child {
   const poller = h("code", "sonde fabric watch");
-  if (fabric.silent && when.from == null) return h("p.banner.warning", poller, ` last reported at ${format.date(fabric.seen)}.`);
+  if (fabric.silent && when.from == null)
+    return h("p.banner.warning", poller, ` last reported at ${format.date(fabric.seen)}.`);
   return !load.measured && h("p.banner", "No traffic was measured in this time.");
 }
 

@@ -93,7 +93,9 @@ function layers(answer: Answer, jobs: JobIo[], rate: Rate, rest: string | null):
     colour: paletteColour(position),
     values: job[rate],
   }));
-  const values = (systems[0]?.[rate] ?? []).map((known, i) => known == null ? null : Math.max(0, at(systems, i) - at(jobs, i)));
+  const values = (systems[0]?.[rate] ?? []).map((known, i) =>
+    known == null ? null : Math.max(0, at(systems, i) - at(jobs, i)),
+  );
   return rest ? [...own, { label: rest, colour: "grey", values }] : own;
 }
 

@@ -19,7 +19,7 @@ import {
 } from "../counters";
 import { withData } from "../data";
 import { jobLabel, jobState, type Job } from "../job_list";
-import { jobReport } from "../job_report";
+import { jobReport, reportDownloads } from "../job_report";
 import { empty, pageHead, pageHref, pageLink, type Page } from "../page";
 import { hasRange, NO_RANGE, pastRange, rangeBar } from "../range";
 import { headedCard } from "../widgets";
@@ -72,12 +72,12 @@ function views(job: Job, isReport: boolean): HTMLElement {
   return h(
     "div.toolbar.screen-only",
     h(
-      "nav.menu.views",
+      "nav.menu",
       { "aria-label": "Views of the job" },
       view(null, "Counters"),
       view("report", "Report"),
     ),
-    pageLink("io", { job: job.id, ...during(job) }, "Its I/O beside its neighbours'"),
+    pageLink("io", { job: job.id, ...during(job) }, "Compare its I/O with other jobs"),
     job.nodes > 1 && pageLink("fabric", { job: job.id, ...during(job) }, "On the fabric"),
   );
 }
@@ -162,7 +162,11 @@ function jobView(job: WholeJob, printing: boolean): Child {
   const isReport = state.get("view") === "report";
   const lost = `${format.counted(job.lost_frames, "frame")} of this job did not arrive. `;
   return [
-    pageHead(jobLabel(job), subtitle(job), !isReport && rangeBar("Whole job", life(job))),
+    pageHead(
+      jobLabel(job),
+      subtitle(job),
+      isReport ? reportDownloads(job) : rangeBar("Whole job", life(job)),
+    ),
     views(job, isReport),
     job.lost_frames > 0 && h("p.banner.warning", h("b", lost), "Its totals may be too low."),
     isReport ? jobReport(job, printing) : withCounters((all) => counters(job, all)),
@@ -177,8 +181,7 @@ export default {
     const id = state.get("job");
     if (!id) return empty("No job is chosen.", pageLink("jobs", NO_RANGE, "See all jobs"));
     return withData<WholeJob>(route`jobs/${id}`, {}, (job) => jobView(job, printing), {
-      // Frames can still arrive for a job that has gone silent.
-      isFinal: (job) => job.state === "finished" && !job.lost_frames,
+      isFinal: (job) => job.state !== "running",
     });
   },
 } satisfies Page;
