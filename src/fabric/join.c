@@ -267,3 +267,9 @@ double fabric_join_unexplained(const struct fabric_join *join, uint32_t port, do
 {
     return measured > 0 ? fmax(0, 1 - fabric_join_rate(join, port) / measured) : NAN;
 }
+
+uint32_t fabric_join_cause(const struct fabric_join *join, uint32_t port)
+{
+    bool used = join->first[port] < join->first[port + 1];
+    return used ? join->shares[join->first[port]].job : INDEX_NONE;
+}

@@ -54,6 +54,9 @@ void fabric_join_destroy(struct fabric_join *join);
 /* What all the jobs send out of a port. */
 double fabric_join_rate(const struct fabric_join *join, uint32_t port);
 
+/* The job to name when a port is congested: the one that sends most. INDEX_NONE if none does. */
+uint32_t fabric_join_cause(const struct fabric_join *join, uint32_t port);
+
 /* The share of a `measured` rate, from 0 to 1, that no job explains. NaN unless it is above 0. */
 double fabric_join_unexplained(const struct fabric_join *join, uint32_t port, double measured);
 

@@ -21,6 +21,24 @@ json_t *fabric_port_json(const struct fabric *fabric, uint32_t port)
     return object;
 }
 
+void fabric_put_reading(json_t *object, const struct fabric_reading *reading)
+{
+    json_t *saturated = json_array();
+    for (int counter = 0; counter < FABRIC_COUNTERS; counter++) {
+        const struct fabric_counter_info *info = &fabric_counters[counter];
+        uint64_t value = reading->values[counter];
+        if (!(reading->present >> counter & 1))
+            json_put_null(object, info->key);
+        else if (value > UINT64_MAX / info->scale)
+            json_put_number(object, info->key, (double)value * info->scale);
+        else
+            json_put_count(object, info->key, value * info->scale);
+        if (fabric_reading_saturated(reading, counter))
+            json_array_append_new(saturated, json_out_text(info->key));
+    }
+    json_object_set_new(object, "saturated", saturated);
+}
+
 static json_t *push_node(json_t *array, const struct fabric_node *node)
 {
     json_t *object = node_json(node);

@@ -12,6 +12,9 @@
 json_t *fabric_json(const struct fabric *fabric);
 json_t *fabric_route_json(const struct fabric *fabric, const struct fabric_route *route);
 
+/* Adds each counter to `object`, or null, and "saturated", a list of their keys. */
+void fabric_put_reading(json_t *object, const struct fabric_reading *reading);
+
 /* {"guid", "node", "port"} */
 json_t *fabric_port_json(const struct fabric *fabric, uint32_t port);
 

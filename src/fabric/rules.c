@@ -156,7 +156,7 @@ static const char *say_jobs(struct check *check, uint32_t port, double sent)
         return NULL;
     }
     const struct fabric_share *share = &join->shares[join->first[port]];
-    const char *name = join->jobs[share->job].name;
+    const char *name = join->jobs[fabric_join_cause(join, port)].name;
     if (jobs == 1)
         buffer_printf(&check->text, " The only known job on it is %s", name);
     else

@@ -1,0 +1,1 @@
+target_link_libraries(sonde PRIVATE sonde_fabric sonde_client)
