@@ -80,7 +80,7 @@ static const struct setting options[] = {
      .min = 1,
      .max = 1e15,
      .help = "watch: stop after this many sweeps"},
-    {.name = "name",
+    {.name = "subnet",
      .type = SETTING_TEXT,
      .argument = "NAME",
      .fallback = "default",
@@ -126,7 +126,7 @@ static const struct action {
     {"jobs", "one run or more", 1, INT32_MAX, true, " from tables step top adaptive ",
      fabric_show_jobs},
     {"watch", "no other argument", 0, 0, true,
-     " data-only adaptive interval rediscover count name ", fabric_watch},
+     " data-only adaptive interval rediscover count subnet ", fabric_watch},
 };
 
 static const struct action *find_action(const char *name, struct error *err)
@@ -163,7 +163,7 @@ static int check_options(const struct settings *settings, const struct action *a
 {
     static const char allowed[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-    const char *name = settings_text(settings, "name");
+    const char *name = settings_text(settings, "subnet");
     bool from = settings_given(settings, "from"), tables = settings_given(settings, "tables");
     if (check_own_options(settings, action, err) < 0)
         return -1;
@@ -172,7 +172,7 @@ static int check_options(const struct settings *settings, const struct action *a
     if (from && action->tables && !tables)
         return error_set(err, "a topology holds no routes: add --tables, with dump_fts's output");
     if (!*name || name[strspn(name, allowed)] || strlen(name) > MOST_NAME_BYTES)
-        return error_set(err, "--name takes up to %d letters, digits and . _ -", MOST_NAME_BYTES);
+        return error_set(err, "--subnet takes up to %d letters, digits and . _ -", MOST_NAME_BYTES);
     return 0;
 }
 

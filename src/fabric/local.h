@@ -14,7 +14,7 @@ struct local_port {
 
 typedef VEC(struct local_port) local_ports;
 
-/* Lists the ports below `root`, which is "" but in tests. Their readings are empty. */
+/* Lists the ports below `root`, where sys/ is. Their readings are empty. */
 local_ports local_ports_find(const char *root);
 void local_ports_clear(local_ports *ports);
 

@@ -140,8 +140,7 @@ static void print_local(const local_ports *ports)
 
 static int show_local(const struct fabric_request *request, struct error *err)
 {
-    const char *root = getenv("SONDE_INTERNAL_ROOT");
-    local_ports ports = local_ports_find(root ? root : "");
+    local_ports ports = local_ports_find(settings_text(request->settings, "system-root"));
     VEC_FOR (port, &ports)
         local_port_read(port, UINT32_MAX);
     int status = 0;

@@ -1,5 +1,4 @@
 /* `sonde fabric discover`: the topology, what is odd in it, and what has changed. */
-#include "base/hostlist.h"
 #include "base/text.h"
 #include "base/text_table.h"
 #include "base/units.h"
@@ -7,6 +6,7 @@
 #include "fabric/read.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     WIDTHS = 13
@@ -15,24 +15,40 @@ enum {
 static void add_switch(struct text_table *table, const struct fabric *fabric,
                        const struct fabric_node *node)
 {
-    VEC(const char *) hosts = {0};
-    int linked = 0;
-    for (uint32_t port = node->first_port; port < node->first_port + node->port_count; port++) {
-        uint32_t peer = fabric->ports.items[port].peer;
-        linked += peer != INDEX_NONE;
-        if (peer != INDEX_NONE && fabric_port_node(fabric, peer)->host != INDEX_NONE)
-            VEC_PUSH(&hosts, fabric->hosts.items[fabric_port_node(fabric, peer)->host].name);
-    }
-    struct buffer list = {0};
-    hostlist_compress(hosts.items, hosts.count, &list);
+    int peers[FABRIC_KINDS] = {0};
+    for (uint32_t port = node->first_port; port < node->first_port + node->port_count; port++)
+        if (fabric->ports.items[port].peer != INDEX_NONE)
+            peers[fabric_port_node(fabric, fabric->ports.items[port].peer)->kind]++;
     text_table_text(table, fabric_node_name(node));
     text_table_text(table, fabric_guid_text(node->guid).text);
     text_table_cell(table, "%d", node->lid);
     text_table_cell(table, "%d", node->tier);
-    text_table_cell(table, "%d/%d", linked, node->port_count);
-    text_table_text(table, buffer_text(&list));
-    free(list.data);
-    free((void *)hosts.items);
+    text_table_cell(table, "%d", node->port_count);
+    text_table_cell(table, "%d", peers[FABRIC_ADAPTER]);
+    text_table_cell(table, "%d", peers[FABRIC_SWITCH]);
+}
+
+static int compare_switches(const void *left, const void *right)
+{
+    const struct fabric_node *a = left, *b = right;
+    int order = a->tier != b->tier ? COMPARE(a->tier, b->tier)
+                                   : strverscmp(fabric_node_name(a), fabric_node_name(b));
+    return order ? order : COMPARE(a->guid, b->guid);
+}
+
+static void print_switches(const struct fabric *fabric)
+{
+    VEC(struct fabric_node) switches = {0};
+    VEC_FOR (node, &fabric->nodes)
+        if (node->kind == FABRIC_SWITCH)
+            VEC_PUSH(&switches, *node);
+    vec_sort(switches.items, switches.count, sizeof *switches.items, compare_switches);
+    struct text_table *table = text_table_create("<Switch|GUID|LID|Tier|?Ports|Hosts|?Switches");
+    VEC_FOR (node, &switches)
+        add_switch(table, fabric, node);
+    fputs(switches.count ? "\n" : "", stdout);
+    text_table_finish(table, stdout);
+    free(switches.items);
 }
 
 static void print_rates(const struct fabric *fabric)
@@ -72,13 +88,8 @@ static void print_topology(const struct fabric *fabric)
                        "Adapters that do not name their host: %zu. Each counts as a host, named "
                        "by its GUID; a node-name map (--names) can name them.",
                        unnamed);
-    struct text_table *table = text_table_create("<Switch|GUID|LID|Tier|Linked|<Hosts");
-    VEC_FOR (node, &fabric->nodes)
-        if (node->kind == FABRIC_SWITCH)
-            add_switch(table, fabric, node);
-    puts("");
-    text_table_finish(table, stdout);
-    puts("");
+    print_switches(fabric);
+    fputs(fabric->links.count ? "\n" : "", stdout);
     print_rates(fabric);
 }
 

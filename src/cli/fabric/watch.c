@@ -99,12 +99,11 @@ static enum client_result post(struct watch *watch, const struct fabric_sweep *s
         fabric_sweep_encode(sweep, &body);
     else
         fabric_encode(watch->fabric, &body);
-    char *path = xformat("/api/v1/fabric/%s?fabric=%s", sweep ? "sweep" : "topology",
-                         settings_text(watch->request.settings, "name"));
-    enum client_result result = client_post(
-        watch->client, &(struct client_request){path, .body = body.data, .length = body.length},
-        NULL, err);
-    free(path);
+    char *subnet = xformat("Sonde-Fabric: %s", settings_text(watch->request.settings, "subnet"));
+    const char *const headers[] = {subnet, NULL};
+    struct client_request request = {"/api/v1/fabric", NULL, headers, body.data, body.length};
+    enum client_result result = client_post(watch->client, &request, NULL, err);
+    free(subnet);
     free(body.data);
     return result;
 }

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "cli/command.h"
+#include "fabric/read.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -253,8 +254,8 @@ static int read_groups(const struct settings *settings, size_t needed, struct ma
 {
     int32_t each = (int32_t)settings_integer(settings, "per-switch"), group = 0;
     const char *text = settings_text(settings, "switch");
-    if (each && text)
-        return error_set(err, "give either --per-switch or --switch");
+    if ((each != 0) + (text != NULL) + settings_given(settings, "fabric") > 1)
+        return error_set(err, "give only one of --per-switch, --switch and --fabric");
     for (int32_t node = 0; (each || text) && (size_t)node < machine->capacities.count; node++)
         VEC_PUSH(&machine->groups, each ? node / each : -1);
     struct names known = {0};
@@ -273,6 +274,29 @@ static int read_groups(const struct settings *settings, size_t needed, struct ma
             machine->groups.items[node] = group;
     }
     return status < 0 ? error_prefix(err, "--switch") : 0;
+}
+
+/* A host with several rails is under the switch of its first. */
+static int read_fabric(const char *path, size_t needed, struct machine *machine, struct error *err)
+{
+    if (machine->hosts.count < needed)
+        return error_set(err, "--fabric needs the nodes' names: give --hosts or --hostfile");
+    struct fabric *fabric = fabric_read(path, err);
+    if (!fabric)
+        return -1;
+    struct index switches = {0};
+    int status = 0;
+    for (size_t node = 0; status == 0 && node < machine->capacities.count; node++) {
+        const char *name = node < machine->hosts.count ? machine->hosts.items[node] : "";
+        uint32_t host = fabric_host_by_name(fabric, name);
+        uint32_t leaf = host == INDEX_NONE ? host : fabric_host_switch(fabric, host);
+        if (leaf == INDEX_NONE && node < needed)
+            status = error_set(err, "%s has no host %s under a switch", path, name);
+        VEC_PUSH(&machine->groups, (int32_t)index_add(&switches, 0, leaf, NULL));
+    }
+    index_clear(&switches);
+    fabric_destroy(fabric);
+    return status;
 }
 
 int machine_read(const struct settings *settings, const struct profile *profile, int32_t ranks,
@@ -304,7 +328,10 @@ int machine_read(const struct settings *settings, const struct profile *profile,
         return EXIT_FAILURE;
     if (!machine->hosts.count)
         guess_names(profile, needed, machine);
-    return read_groups(settings, needed, machine, err) < 0 ? EXIT_USAGE : EXIT_SUCCESS;
+    if (read_groups(settings, needed, machine, err) < 0)
+        return EXIT_USAGE;
+    file = settings_text(settings, "fabric");
+    return file && read_fabric(file, needed, machine, err) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 /* A recorded host has its own; any other is taken to be like the first. Nodes with as many CPUs
