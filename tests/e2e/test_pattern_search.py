@@ -290,7 +290,7 @@ def random_mixture(random):
             for make in random.sample(makers, random.randint(2, 5))]
 
 
-@pytest.mark.parametrize("seed", [*range(60), 342])
+@pytest.mark.parametrize("seed", [*range(60), 342, 1055, 1065])
 def test_random_mixtures_come_apart_exactly(explain, seed):
     parts = random_mixture(Random(seed))
     result = explain(sum(parts[1:], parts[0]))

@@ -198,10 +198,11 @@ static bool fits_well(const struct tally *sum)
     return sum->error <= GOOD_FIT * sum->bytes;
 }
 
-/* Whether the term's pairs are the open pairs, no more and no fewer. */
+/* Whether the term's pairs are the open pairs, no more and no fewer, and that is not every pair. */
 static bool is_all_that_is_open(const struct hunt *hunt, const struct tally *sum)
 {
-    return sum->open == sum->pairs && sum->open == hunt->left->open_pairs;
+    return sum->open == sum->pairs && sum->open == hunt->left->open_pairs &&
+           sum->open < (double)hunt->active_ranks * (hunt->active_ranks - 1);
 }
 
 static bool stands_out(const struct fit *fit, const struct pattern_term *term,
@@ -358,7 +359,9 @@ static void offer_scaled(struct fit *fit, enum scaling scaling, enum selection s
     }
     hunt->budget->work -= sum.pairs;
     bool completes = sum.open == hunt->left->open_pairs && sum.error == 0;
-    if (candidate.score >= hunt->score && !completes) {
+    /* A small term that does not pay for itself may still be one of two that make the sum exact. */
+    bool nearly_completes = sum.open == sum.pairs && 3 * sum.open > hunt->left->open_pairs;
+    if (candidate.score >= hunt->score + (nearly_completes ? TERM_COST : 0) && !completes) {
         candidate_clear(&candidate);
         return;
     }
