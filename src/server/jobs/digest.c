@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "profile/progress.h"
 #include "record/live.h"
 #include "record/rows.h"
 #include "record/rows_gpu.h"
@@ -10,6 +11,7 @@
 #include "record/rows_io.h"
 #include "record/rows_mpi.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,11 +22,18 @@ enum {
     TERM_SITE,
     TERM_FILE,
     TERM_SLICE, /* a part of a GPU, whose memory its parent counts too */
+    TERM_GPU_UUID,
+    TERM_GPU_USED, /* by uuid_key */
+    TERM_GPU_BUSY_AT, /* in seconds since the epoch */
 };
 
 enum {
     FIRST_SIGNAL_STATUS = 129,
     LAST_SIGNAL_STATUS = 192,
+    SITE_POLLS = 1 << 16, /* added to its family */
+    BUSY_PERCENT = 5,
+    MOST_MOUNT_NAMES = 1024,
+    MOST_TEXTS = 64,
 };
 
 struct reading {
@@ -32,17 +41,12 @@ struct reading {
     struct sample *sample;
     int64_t time;
     double seconds; /* that the frame's levels stand for */
+    bool saw_gpu;
 };
 
 static int64_t sane_time(int64_t time)
 {
     return time < 0 ? 0 : time > LATEST ? LATEST : time;
-}
-
-static uint32_t meaning_of(const struct digest *digest, uint32_t kind, uint32_t id)
-{
-    uint32_t at = index_find(&digest->term_index, kind, id);
-    return at == INDEX_NONE ? INDEX_NONE : digest->terms.items[at].meaning;
 }
 
 static struct digest_rank *find_rank(struct digest *digest, uint32_t process)
@@ -79,31 +83,44 @@ static void read_fact(struct reading *reading, const void *data)
     struct digest_facts *facts = &reading->digest->facts;
     if (strcmp(row->key, "command") == 0 && !*facts->command)
         facts->command = keep_short(&reading->digest->texts, row->value);
+    if (strcmp(row->key, "gpus_allocated") == 0)
+        facts->gpus_allocated = (int32_t)strtol(row->value, NULL, 10);
     if (strcmp(row->key, "exit_status") == 0) {
         long status = strtol(row->value, NULL, 10);
         facts->failed |= status >= FIRST_SIGNAL_STATUS && status <= LAST_SIGNAL_STATUS;
     }
 }
 
+static void name_executable(struct digest *digest, const struct process_row *row)
+{
+    if (digest->texts.texts.count < MOST_TEXTS)
+        digest->facts.executable = keep_short(&digest->texts, row->executable);
+}
+
 static void read_rank(struct digest *digest, const struct process_row *row)
 {
     struct digest_facts *facts = &digest->facts;
-    if (!find_rank(digest, row->process)) {
+    bool known = find_rank(digest, row->process);
+    struct digest_rank *rank = digest_rank(digest, row->process);
+    if (!rank)
+        return;
+    if (!known) {
+        facts->progressed = facts->time;
         if (row->ranks > facts->ranks || !facts->ranks_here) {
             facts->world = row->world;
             facts->ranks = row->ranks;
             facts->ranks_here = 0;
-            facts->executable = keep_short(&digest->texts, row->executable);
+            name_executable(digest, row);
         }
         facts->ranks_here += row->world == facts->world;
     }
-    struct digest_rank *rank = digest_rank(digest, row->process);
     rank->world = row->world;
     rank->rank = row->rank;
     rank->from = sane_time(row->init_ended);
     rank->to = sane_time(row->finalize_began ? row->finalize_began : row->ended);
     rank->finished = row->finalize_ended != 0;
-    index_add(&digest->local_ranks, row->world, (uint32_t)row->rank, NULL);
+    if (!known)
+        index_add(&digest->local_ranks, row->world, (uint32_t)row->rank, NULL);
     facts->measured |= BIT(Q_BYTES) | BIT(Q_ON_NODE) | BIT(Q_OFF_NODE) | BIT(Q_COLLECTIVE) |
                        BIT(Q_RMA) | BIT(Q_MESSAGES);
 }
@@ -122,7 +139,7 @@ static void read_process(struct reading *reading, const void *data)
     } else if (!digest->facts.ranks_here &&
                (row->ranks > digest->facts.ranks || !*digest->facts.executable)) {
         digest->facts.ranks = row->ranks > 1 ? row->ranks : 1;
-        digest->facts.executable = keep_short(&digest->texts, row->executable);
+        name_executable(digest, row);
     }
 }
 
@@ -138,16 +155,24 @@ static void read_usage(struct reading *reading, const void *data)
 static void read_site(struct reading *reading, const void *data)
 {
     const struct site_row *row = data;
-    digest_define(reading->digest, (struct digest_term){TERM_SITE, row->site, row->family});
+    uint32_t meaning = row->family % SITE_POLLS + (call_polls(row->call) ? SITE_POLLS : 0);
+    digest_define(reading->digest, (struct digest_term){TERM_SITE, row->site, meaning});
 }
 
 static void read_call(struct reading *reading, const void *data)
 {
     const struct call_row *row = data;
-    uint32_t family = meaning_of(reading->digest, TERM_SITE, row->site);
-    if (family == FAMILY_STARTUP || family == INDEX_NONE)
+    uint32_t meaning = digest_meaning(reading->digest, TERM_SITE, row->site);
+    uint32_t family = meaning % SITE_POLLS;
+    if (meaning != INDEX_NONE && meaning >= SITE_POLLS)
+        reading->digest->facts.waiting++;
+    else
+        reading->digest->facts.progressed = reading->time;
+    if (family == FAMILY_STARTUP || meaning == INDEX_NONE)
         return;
     struct digest_thread *thread = digest_thread(reading->digest, row->process, row->thread);
+    if (!thread)
+        return;
     thread->completed_ns += row->ns;
     thread->pending_ns = 0;
     if (family != FAMILY_IO)
@@ -159,8 +184,11 @@ static void read_call(struct reading *reading, const void *data)
 static void read_activity(struct reading *reading, const void *data)
 {
     const struct activity_row *row = data;
-    bool counts = row->inside && meaning_of(reading->digest, TERM_SITE, row->site) != FAMILY_STARTUP;
-    digest_thread(reading->digest, row->process, row->thread)->pending_ns = counts ? row->ns : 0;
+    bool counts = row->inside && digest_meaning(reading->digest, TERM_SITE, row->site) != FAMILY_STARTUP;
+    struct digest_thread *thread = digest_thread(reading->digest, row->process, row->thread);
+    if (thread)
+        thread->pending_ns = counts ? row->ns : 0;
+    reading->digest->facts.waiting += counts;
 }
 
 static void read_peer(struct reading *reading, const void *data)
@@ -196,7 +224,11 @@ static void read_file(struct reading *reading, const void *data)
     note_io(reading, data);
     if (row->layer > IO_STDIO || (row->kind != IO_OTHERS && row->path[0] != '/'))
         return;
-    uint32_t mount = names_add(&digest->mounts, *row->mount ? row->mount : "(unknown)");
+    char name[MOUNT_NAME_BYTES];
+    snprintf(name, sizeof name, "%s", *row->mount ? row->mount : "(unknown)");
+    if (digest->mounts.texts.count >= MOST_MOUNT_NAMES && names_find(&digest->mounts, name) == INDEX_NONE)
+        snprintf(name, sizeof name, "(others)");
+    uint32_t mount = names_add(&digest->mounts, name);
     digest_define(digest, (struct digest_term){TERM_FILE, row->file, mount});
 }
 
@@ -204,34 +236,76 @@ static void read_io(struct reading *reading, const void *data)
 {
     const struct io_total_row *row = data;
     const struct names *mounts = &reading->digest->mounts;
-    uint32_t at = meaning_of(reading->digest, TERM_FILE, row->file);
+    uint32_t at = digest_meaning(reading->digest, TERM_FILE, row->file);
     if (at >= mounts->texts.count)
         return;
     struct mount_io *mount = sample_mount(reading->sample, mounts->texts.items[at]);
     mount->seconds += (double)row->ns / 1e9;
     if (row->op != IO_READ && row->op != IO_WRITE)
         return;
+    reading->digest->facts.progressed = reading->time;
     *(row->op == IO_READ ? &mount->read : &mount->written) += (double)row->bytes;
     sample_count(reading->sample, row->op == IO_READ ? Q_READ : Q_WRITTEN, (double)row->bytes);
     sample_count(reading->sample, Q_IO, (double)row->bytes);
 }
 
+static uint32_t uuid_key(const char *uuid)
+{
+    bool prefixed = strncmp(uuid, "GPU-", 4) == 0 || strncmp(uuid, "MIG-", 4) == 0;
+    return (uint32_t)hash_mix(hash_text(prefixed ? uuid + 4 : uuid));
+}
+
 static void read_gpu_device(struct reading *reading, const void *data)
 {
     const struct gpu_device_row *row = data;
+    struct digest *digest = reading->digest;
     if (row->parent)
-        digest_define(reading->digest, (struct digest_term){TERM_SLICE, row->gpu, row->parent});
+        digest_define(digest, (struct digest_term){TERM_SLICE, row->gpu, row->parent});
+    else if (digest_meaning(digest, TERM_GPU_UUID, row->gpu) == INDEX_NONE)
+        digest->facts.gpus++;
+    digest_define(digest, (struct digest_term){TERM_GPU_UUID, row->gpu, uuid_key(row->uuid)});
+}
+
+static void read_gpu_use(struct reading *reading, const void *data)
+{
+    const struct gpu_use_row *row = data;
+    digest_define(reading->digest, (struct digest_term){TERM_GPU_USED, uuid_key(row->uuid), 1});
+}
+
+/* As in the report: a GPU that the job merely sees may be its neighbour's. */
+static bool is_the_jobs(const struct digest *digest, uint32_t gpu)
+{
+    uint32_t uuid = digest_meaning(digest, TERM_GPU_UUID, gpu);
+    return (digest->facts.gpus_allocated > 0 && digest->facts.gpus_allocated == digest->facts.gpus) ||
+           digest_meaning(digest, TERM_GPU_USED, uuid) != INDEX_NONE;
+}
+
+static void note_idleness(struct reading *reading, const struct gpu_sample_row *row)
+{
+    struct digest *digest = reading->digest;
+    uint32_t busy_at = digest_meaning(digest, TERM_GPU_BUSY_AT, row->gpu);
+    if (row->busy_percent >= BUSY_PERCENT || row->busy_percent < 0 || busy_at == INDEX_NONE) {
+        busy_at = (uint32_t)(reading->time / SECOND + 1);
+        digest_define(digest, (struct digest_term){TERM_GPU_BUSY_AT, row->gpu, busy_at});
+    }
+    if (!reading->saw_gpu || busy_at * SECOND < digest->facts.gpu_idle_since)
+        digest->facts.gpu_idle_since = busy_at * SECOND;
+    reading->saw_gpu = true;
 }
 
 static void read_gpu(struct reading *reading, const void *data)
 {
     const struct gpu_sample_row *row = data;
     double seconds = (double)row->ns / 1e9;
-    if (meaning_of(reading->digest, TERM_SLICE, row->gpu) == INDEX_NONE)
+    uint32_t parent = digest_meaning(reading->digest, TERM_SLICE, row->gpu);
+    if (!is_the_jobs(reading->digest, row->gpu))
+        return;
+    if (parent == INDEX_NONE || !is_the_jobs(reading->digest, parent))
         count_measured(reading, Q_GPU_MEMORY, row->memory_bytes, seconds);
     count_measured(reading, Q_GPU_BUSY, row->busy_percent, seconds / 100);
     if (row->busy_percent >= 0)
         sample_count(reading->sample, Q_GPU_SECONDS, seconds);
+    note_idleness(reading, row);
 }
 
 static void read_health(struct reading *reading, const void *data)
@@ -285,6 +359,7 @@ static void read_table(struct reading *reading, const struct table *table)
         {&io_unseen_table, note_io},
         {&gpu_sample_table, read_gpu},
         {&gpu_device_table, read_gpu_device},
+        {&gpu_use_table, read_gpu_use},
         {&node_table, read_node},
         {&fact_table, read_fact},
         {&process_table, read_process},
@@ -339,6 +414,7 @@ static void advance(struct digest_facts *facts, const struct frame_header *heade
     else
         return;
     facts->time = time;
+    facts->waiting = 0;
 }
 
 void digest_frame(struct digest *digest, const struct frame *frame, struct sample *sample)

@@ -17,6 +17,11 @@ struct digest_facts {
     uint64_t world;           /* the largest */
     int32_t ranks, ranks_here; /* of that world; `ranks_here` counts those that have started MPI */
     uint32_t ended, failed;
+
+    int64_t progressed; /* when a call other than a poll last completed, or data moved */
+    uint32_t waiting;   /* rows of the last interval that show a thread in a call, or polling */
+    int32_t gpus, gpus_allocated;
+    int64_t gpu_idle_since; /* of the job's GPU that has been idle longest; 0 if none is measured */
 };
 
 struct digest_rank {
@@ -34,7 +39,7 @@ struct digest_thread {
     uint64_t completed_ns, pending_ns;
 };
 
-/* What an id stands for: a site's family, or a file's place in `mounts`. */
+/* What an id stands for, such as a site's family or a file's place in `mounts`. */
 struct digest_term {
     uint32_t kind, id, meaning;
 };
@@ -59,10 +64,12 @@ void digest_encode(const struct digest *digest, struct buffer *out);
 void digest_copy_facts(struct digest *digest, const struct digest_facts *facts);
 void digest_restore(struct digest *digest, const struct table *table);
 
-/* For the two files that make a digest. Each adds the entry if it is new. */
+/* For the files that make a digest. Each adds the entry if it is new. Memory is bounded far above
+ * what a node can record: beyond that the first two give NULL, and a term stays undefined. */
 struct digest_rank *digest_rank(struct digest *digest, uint32_t process);
 struct digest_thread *digest_thread(struct digest *digest, uint32_t process, uint32_t thread);
 void digest_define(struct digest *digest, struct digest_term term);
+uint32_t digest_meaning(const struct digest *digest, uint32_t kind, uint32_t id); /* or INDEX_NONE */
 void digest_forget_ids(struct digest *digest);
 
 /* A copy that lasts as long as `texts`, cut to a length fit for a list. */

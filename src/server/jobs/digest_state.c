@@ -6,7 +6,10 @@
 #include <string.h>
 
 enum {
-    SHORT_TEXT_BYTES = 500
+    SHORT_TEXT_BYTES = 500,
+    MOST_RANKS = 1 << 17, /* over the life of a stream, which may see many launches */
+    MOST_THREADS = 1 << 18,
+    MOST_TERMS = 1 << 20,
 };
 
 struct mount_name {
@@ -21,7 +24,7 @@ static const struct column facts_columns[] = {
     COLUMN(digest_facts, cpus),         COLUMN(digest_facts, memory_bytes),
     COLUMN(digest_facts, world),        COLUMN(digest_facts, ranks),
     COLUMN(digest_facts, ranks_here),   COLUMN(digest_facts, ended),
-    COLUMN(digest_facts, failed),
+    COLUMN(digest_facts, failed), COLUMN(digest_facts, progressed), COLUMN(digest_facts, waiting), COLUMN(digest_facts, gpus), COLUMN(digest_facts, gpus_allocated), COLUMN(digest_facts, gpu_idle_since),
 };
 static const struct column rank_columns[] = {
     COLUMN(digest_rank, process),          COLUMN_STEPS(digest_rank, world),
@@ -80,9 +83,16 @@ void digest_clear(struct digest *digest)
     digest_init(digest);
 }
 
+static uint32_t place_in(struct index *index, uint32_t high, uint32_t low, size_t most)
+{
+    return index->keys.count < most ? index_add(index, high, low, NULL) : index_find(index, high, low);
+}
+
 struct digest_rank *digest_rank(struct digest *digest, uint32_t process)
 {
-    uint32_t at = index_add(&digest->rank_index, 0, process, NULL);
+    uint32_t at = place_in(&digest->rank_index, 0, process, MOST_RANKS);
+    if (at == INDEX_NONE)
+        return NULL;
     VEC_EXTEND(&digest->ranks, at + 1);
     digest->ranks.items[at].process = process;
     return &digest->ranks.items[at];
@@ -90,18 +100,27 @@ struct digest_rank *digest_rank(struct digest *digest, uint32_t process)
 
 struct digest_thread *digest_thread(struct digest *digest, uint32_t process, uint32_t thread)
 {
-    bool added;
-    uint32_t at = index_add(&digest->thread_index, process, thread, &added);
-    if (added)
+    uint32_t at = place_in(&digest->thread_index, process, thread, MOST_THREADS);
+    if (at == INDEX_NONE)
+        return NULL;
+    if (at == digest->threads.count)
         VEC_PUSH(&digest->threads, (struct digest_thread){process, thread});
     return &digest->threads.items[at];
 }
 
 void digest_define(struct digest *digest, struct digest_term term)
 {
-    uint32_t at = index_add(&digest->term_index, term.kind, term.id, NULL);
+    uint32_t at = place_in(&digest->term_index, term.kind, term.id, MOST_TERMS);
+    if (at == INDEX_NONE)
+        return;
     VEC_EXTEND(&digest->terms, at + 1);
     digest->terms.items[at] = term;
+}
+
+uint32_t digest_meaning(const struct digest *digest, uint32_t kind, uint32_t id)
+{
+    uint32_t at = index_find(&digest->term_index, kind, id);
+    return at == INDEX_NONE ? INDEX_NONE : digest->terms.items[at].meaning;
 }
 
 void digest_encode(const struct digest *digest, struct buffer *out)
@@ -133,14 +152,18 @@ static void restore_facts(struct digest *digest, const void *row)
 static void restore_rank(struct digest *digest, const void *row)
 {
     const struct digest_rank *rank = row;
-    *digest_rank(digest, rank->process) = *rank;
+    struct digest_rank *own = digest_rank(digest, rank->process);
+    if (own)
+        *own = *rank;
     index_add(&digest->local_ranks, rank->world, (uint32_t)rank->rank, NULL);
 }
 
 static void restore_thread(struct digest *digest, const void *row)
 {
     const struct digest_thread *thread = row;
-    *digest_thread(digest, thread->process, thread->thread) = *thread;
+    struct digest_thread *own = digest_thread(digest, thread->process, thread->thread);
+    if (own)
+        *own = *thread;
 }
 
 static void restore_term(struct digest *digest, const void *row)

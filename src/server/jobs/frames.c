@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -54,40 +55,70 @@ int frames_unpack(struct frame_decoder *decoder, const void *bytes, size_t lengt
     return frame_decode(decoder, &header, (const uint8_t *)bytes + FRAME_HEADER_BYTES, frame, err);
 }
 
+struct stored_frame {
+    const struct stream *stream;
+    size_t offset, length;
+};
+
 struct stored_source {
-    struct frame_source source, *file_source;
+    struct frame_source source;
     const struct job *job;
-    FILE *file;
     char *name;
+    FILE *file;
+    uint8_t *bytes; /* the file, mapped */
+    size_t length, next;
+    VEC(struct stored_frame) frames;
+    struct frame_decoder *decoder;
 };
 
 static void copy_frame(void *state, const struct store_record *record)
 {
     struct stored_source *self = state;
-    if (!self->job->recorded || !job_stream(self->job, FROM_SERVICE, (uint64_t)record->id))
-        fwrite(record->value, 1, record->length, self->file);
+    const struct stream *stream =
+        job_stream(self->job, self->job->recorded ? FROM_RUN : FROM_SERVICE, (uint64_t)record->id);
+    if (!stream)
+        return;
+    VEC_PUSH(&self->frames, (struct stored_frame){stream, self->length, record->length});
+    self->length += fwrite(record->value, 1, record->length, self->file);
+}
+
+/* As a run folder has them, so that ids and the last digits of sums come out the same. */
+static int by_place_in_folder(const void *left_frame, const void *right_frame)
+{
+    const struct stored_frame *left = left_frame, *right = right_frame;
+    if (left->stream == right->stream)
+        return COMPARE(left->offset, right->offset);
+    int order = strverscmp(job_host_of(left->stream), job_host_of(right->stream));
+    order = order ? order : COMPARE(left->stream->first, right->stream->first);
+    return order ? order : COMPARE(left->stream->id, right->stream->id);
 }
 
 static void stored_rewind(struct frame_source *source)
 {
-    struct frame_source *file = ((struct stored_source *)source)->file_source;
-    file->rewind(file);
+    ((struct stored_source *)source)->next = 0;
 }
 
 static enum source_result stored_next(struct frame_source *source, struct frame *frame,
                                       struct error *problem)
 {
-    struct frame_source *file = ((struct stored_source *)source)->file_source;
-    return file->next(file, frame, problem);
+    struct stored_source *self = (struct stored_source *)source;
+    if (self->next == self->frames.count)
+        return SOURCE_END;
+    const struct stored_frame *stored = &self->frames.items[self->next++];
+    return frames_unpack(self->decoder, self->bytes + stored->offset, stored->length, frame, problem)
+               ? SOURCE_DAMAGED
+               : SOURCE_FRAME;
 }
 
 static void stored_destroy(struct frame_source *source)
 {
     struct stored_source *self = (struct stored_source *)source;
-    if (self->file_source)
-        self->file_source->destroy(self->file_source);
+    if (self->bytes)
+        munmap(self->bytes, self->length);
     if (self->file)
         fclose(self->file);
+    frame_decoder_destroy(self->decoder);
+    free(self->frames.items);
     free(self->name);
     free(self);
 }
@@ -108,9 +139,12 @@ static int fetch(struct stored_source *self, struct store *store, const char *fo
         return -1;
     if (fflush(self->file) != 0 || ferror(self->file))
         return error_system(err, errno, "cannot write a scratch file in %s", folder);
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    return (self->file_source = frame_source_folder(path, err)) ? 0 : -1;
+    vec_sort(self->frames.items, self->frames.count, sizeof *self->frames.items, by_place_in_folder);
+    void *bytes = self->length ? mmap(NULL, self->length, PROT_READ, MAP_SHARED, fd, 0) : NULL;
+    if (bytes == MAP_FAILED)
+        return error_system(err, errno, "cannot map a scratch file");
+    self->bytes = bytes;
+    return 0;
 }
 
 struct frame_source *frames_source(struct store *store, const struct job *job, const char *folder,
@@ -118,6 +152,7 @@ struct frame_source *frames_source(struct store *store, const struct job *job, c
 {
     struct stored_source *self = xcalloc(1, sizeof *self);
     self->job = job;
+    self->decoder = frame_decoder_create();
     self->name = xstrdup(*job->name ? job->name : job->id);
     self->source = (struct frame_source){self->name, stored_rewind, stored_next, stored_destroy};
     if (fetch(self, store, folder, err) == 0)

@@ -238,6 +238,11 @@ const char *job_scheduler_id(const struct job *job)
     return *job->origin->job_id ? job->origin->job_id : job->origin->key;
 }
 
+const char *job_title(const struct job *job)
+{
+    return job_scheduler_id(job) ? job_scheduler_id(job) : *job->name ? job->name : job->id;
+}
+
 json_t *time_json(int64_t time)
 {
     return time ? json_real((double)time / 1e9) : json_null();

@@ -41,7 +41,7 @@ static int make_tables(struct store *store, struct error *err)
 {
     const char *tables[] = {TABLE_FRAMES,  TABLE_STREAMS,  TABLE_CALENDAR, TABLE_ARRIVALS,
                             TABLE_REPORTS, TABLE_SETTINGS, TABLE_ACCESS,   TABLE_ALERTS,
-                            TABLE_FIRING, TABLE_SESSIONS,  tiers[0].table, tiers[1].table, tiers[2].table};
+                            TABLE_FIRING, TABLE_SESSIONS, TABLE_NOTICES,  tiers[0].table, tiers[1].table, tiers[2].table};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (store_select_name(store, tables[i], "", ignore, NULL, err) != 0)
             return -1;
