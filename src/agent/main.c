@@ -1,6 +1,8 @@
-/* sonde-agent: records one run on one node, and ends with the job. */
+/* sonde-agent: records one run on one node and ends with the job, or serves the whole node. */
+#include "agent/node/node_service.h"
 #include "agent/service.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "record/channel.h"
 
 #include <signal.h>
@@ -16,6 +18,7 @@ enum {
 
 static const struct setting options[] = {
     {.name = "run", .type = SETTING_TEXT, .argument = "FOLDER", .help = "The run folder"},
+    {.name = "node", .type = SETTING_SWITCH, .help = "Serve the node, for `sonde agent`"},
     {0},
 };
 
@@ -30,7 +33,8 @@ static const struct {
 
 struct signals {
     struct watch watch;
-    struct service *service;
+    struct service *service; /* NULL in the node's service */
+    const char *latest;
 };
 
 static void on_signal(void *context)
@@ -40,7 +44,9 @@ static void on_signal(void *context)
     while (read(signals->watch.fd, &info, sizeof info) == sizeof info)
         for (size_t i = 0; i < COUNT_OF(warnings); i++)
             if (warnings[i].number == (int)info.ssi_signo)
-                service_signalled(signals->service, warnings[i].name);
+                signals->latest = warnings[i].name;
+    if (signals->service && signals->latest)
+        service_signalled(signals->service, signals->latest);
 }
 
 static void block_signals(sigset_t *set)
@@ -87,6 +93,30 @@ static int serve(const struct settings *settings, const sigset_t *blocked, struc
     return result;
 }
 
+static void say(const char *text)
+{
+    char *safe = text_safe(text);
+    fprintf(stderr, "sonde: %s\n", safe);
+    free(safe);
+}
+
+static int serve_node(const struct settings *settings, const sigset_t *blocked, struct error *err)
+{
+    struct loop *loop = loop_create(err);
+    struct node_service *service = loop ? node_service_create(loop, settings, say, err) : NULL;
+    if (service) {
+        int fd = signalfd(-1, blocked, SFD_NONBLOCK | SFD_CLOEXEC);
+        struct signals signals = {{fd, on_signal, &signals}};
+        loop_watch(loop, &signals.watch);
+        while (!signals.latest)
+            loop_wait(loop, node_service_advance(service));
+        loop_close(loop, &signals.watch);
+        node_service_destroy(service, signals.latest);
+    }
+    loop_destroy(loop);
+    return service ? 0 : -1;
+}
+
 /* `sonde run` has put the user's settings into the environment, so a settings file that is missing
  * or wrong on this node is no reason to lose the run. */
 static struct settings *read_settings(int argc, char **argv, struct error *err)
@@ -111,6 +141,8 @@ int main(int argc, char **argv)
     int status = EXIT_USAGE;
     if (settings && settings_given(settings, "run"))
         status = serve(settings, &blocked, &err) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    else if (settings && settings_switch(settings, "node"))
+        status = serve_node(settings, &blocked, &err) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
     if (status != EXIT_SUCCESS)
         fprintf(stderr, "sonde-agent: %s\n", err.text);
     settings_destroy(settings);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,8 +18,13 @@ enum {
     STAT_PARENT = 4,
     STAT_USER = 14,
     STAT_SYSTEM = 15,
+    STAT_CHILDREN_USER = 16,
+    STAT_CHILDREN_SYSTEM = 17,
     STAT_THREADS = 20,
     STAT_START = 22,
+    STAT_VIRTUAL = 23,
+    STAT_RESIDENT = 24,
+    STAT_IGNORED = 33,
 };
 
 bool procfs_read(char *text, size_t size, const char *root, const char *format, ...)
@@ -83,15 +89,17 @@ bool procfs_stat(const char *root, int pid, struct proc_stat *stat)
     /* The name before the state may hold anything, brackets included. */
     errno = EINVAL;
     char *at = strrchr(text, ')');
-    if (!at || strlen(at) < 4)
+    const char *name = strchr(text, '(');
+    if (!at || !name || name > at || strlen(at) < 4)
         return false;
+    int name_length = (int)(at - ++name);
     char state = at[2];
     at += 3;
-    uint64_t fields[STAT_START + 1];
-    for (int i = STAT_PARENT; i <= STAT_START; i++) {
+    uint64_t fields[STAT_IGNORED + 1];
+    for (int i = STAT_PARENT; i <= STAT_IGNORED; i++) {
         const char *start = at;
         fields[i] = strtoull(start, &at, 10);
-        if (at == start)
+        if (at == start && i <= STAT_START)
             return false;
     }
     *stat = (struct proc_stat){
@@ -101,6 +109,12 @@ bool procfs_stat(const char *root, int pid, struct proc_stat *stat)
         .user_ns = jiffies_to_ns(fields[STAT_USER]),
         .system_ns = jiffies_to_ns(fields[STAT_SYSTEM]),
         .start_stamp = fields[STAT_START],
+        .children_user_ns = jiffies_to_ns(fields[STAT_CHILDREN_USER]),
+        .children_system_ns = jiffies_to_ns(fields[STAT_CHILDREN_SYSTEM]),
+        .resident_bytes = (int64_t)(fields[STAT_RESIDENT] * (uint64_t)getpagesize() & INT64_MAX),
+        .virtual_bytes = (int64_t)(fields[STAT_VIRTUAL] & INT64_MAX),
+        .ignores_children = fields[STAT_IGNORED] >> (SIGCHLD - 1) & 1,
     };
+    snprintf(stat->name, sizeof stat->name, "%.*s", name_length, name);
     return true;
 }

@@ -23,6 +23,11 @@ struct proc_stat {
     int32_t threads;
     int64_t user_ns, system_ns; /* of all its threads, those that have ended too */
     uint64_t start_stamp;       /* differs between two processes with one pid */
+
+    char name[16];                                /* as the process chose it */
+    int64_t children_user_ns, children_system_ns; /* of those that it has waited for */
+    int64_t resident_bytes, virtual_bytes;        /* 0 for a zombie or a kernel thread */
+    bool ignores_children;                        /* so their times are not added to its own */
 };
 
 bool procfs_stat(const char *root, int pid, struct proc_stat *stat);

@@ -24,7 +24,7 @@ enum {
     MOST_NODE_GAPS = 256,
 };
 
-static uint64_t random_stream(const struct recording *recording)
+uint64_t recording_new_stream(const struct recording *recording)
 {
     uint64_t stream;
     if (getrandom(&stream, sizeof stream, GRND_NONBLOCK) == sizeof stream)
@@ -47,7 +47,7 @@ static void choose_interval(struct recording *recording, int64_t now)
     int64_t interval = (int64_t)(settings_number(recording->settings, "interval") * 1e9 + 0.5);
     if (!settings_given(recording->settings, "interval"))
         interval = recording_default_interval(interval, now - recording->clock.first.monotonic);
-    recording->interval = interval;
+    recording->interval = recording->imposed_interval ? recording->imposed_interval : interval;
 }
 
 struct recording *recording_create(struct loop *loop, const char *folder,
@@ -67,7 +67,8 @@ struct recording *recording_create(struct loop *loop, const char *folder,
     recording->next_publish = now + PUBLISH_PERIOD;
     recording->next_write = NEVER;
 
-    recording->writer = frame_writer_create(random_stream(recording));
+    recording->stream = recording_new_stream(recording);
+    recording->writer = frame_writer_create(recording->stream);
     const struct table_kind *definitions[] = {&node_table, &process_table, &symbol_table,
                                               &region_table};
     for (size_t i = 0; i < COUNT_OF(definitions); i++)
@@ -176,6 +177,16 @@ void recording_publish_soon(struct recording *recording)
 void recording_drain_within(struct recording *recording, int64_t ns)
 {
     recording->next_drain = clock_earlier(recording->next_drain, clock_monotonic() + ns);
+}
+
+void recording_impose_interval(struct recording *recording, double seconds)
+{
+    int64_t imposed = (int64_t)(seconds * 1e9 + 0.5);
+    if (imposed == recording->imposed_interval)
+        return;
+    recording->imposed_interval = imposed;
+    choose_interval(recording, clock_monotonic());
+    recording_drain_within(recording, recording->interval);
 }
 
 struct process *recording_find(const struct recording *recording, int pid)

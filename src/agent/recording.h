@@ -15,6 +15,7 @@ enum {
     RECORDING_RECENT = 4096
 };
 
+struct courier;
 struct process;
 struct symbols;
 
@@ -22,11 +23,15 @@ struct recording {
     /* For sources and sinks to use. */
     struct loop *loop;
     const struct settings *settings;
-    const char *folder;
-    const char *root; /* where proc/ and sys/ are */
+    const char *folder; /* NULL in the node's service, which has no processes */
+    const char *root;   /* where proc/ and sys/ are */
     char host[HOST_NAME_MAX + 1];
     struct node_clock clock;
+    uint64_t stream;
     struct frame_writer *writer;
+    const struct node_row *node;
+    struct courier *courier; /* to the server, or NULL. The service sets its own */
+    const char *label;       /* for the courier */
     struct symbols *symbols;
     int64_t interval;                /* as it is now, in ns */
     VEC(struct process *) processes; /* those not yet ended, oldest first */
@@ -34,6 +39,7 @@ struct recording {
     /* The rest is private to recording.c and process.c. Deadlines are on CLOCK_MONOTONIC. */
     VEC(void *) sources, sinks; /* their states, in the registries' order */
     int64_t next_drain, next_write, next_publish, next_poll;
+    int64_t imposed_interval;
     uint32_t process_count;
     uint32_t killed_count; /* processes that ended without exit() or exec */
     struct recent_process {
@@ -74,6 +80,12 @@ void recording_write(struct recording *recording);
 
 /* Asks for a full drain before the interval is over. */
 void recording_drain_within(struct recording *recording, int64_t ns);
+
+/* Uses the interval that a server asks for, or with 0 the recording's own again. */
+void recording_impose_interval(struct recording *recording, double seconds);
+
+/* A name for another stream. */
+uint64_t recording_new_stream(const struct recording *recording);
 
 /* Has the rows written shortly, with whatever else comes meanwhile. */
 void recording_write_soon(struct recording *recording);

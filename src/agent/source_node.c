@@ -46,6 +46,7 @@ static void *create(struct recording *recording)
         .cpus = (int32_t)sysconf(_SC_NPROCESSORS_ONLN),
         .memory_bytes = procfs_number(memory, "MemTotal:"),
     };
+    recording->node = &node->row;
     sample(node, false);
     return node;
 }

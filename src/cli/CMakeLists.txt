@@ -16,7 +16,7 @@ add_executable(sonde ${sources})
 sonde_place(sonde bin)
 sonde_registry(sonde commands "struct command" cmd_*.c)
 target_link_libraries(sonde PRIVATE sonde_command)
-foreach(library IN ITEMS sonde_report sonde_analysis sonde_profile sonde_record)
+foreach(library IN ITEMS sonde_report sonde_analysis sonde_profile sonde_scheduler sonde_client sonde_record)
   target_link_libraries(sonde PRIVATE $<TARGET_NAME_IF_EXISTS:${library}>)
 endforeach()
 

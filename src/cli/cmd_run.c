@@ -9,6 +9,8 @@
 #include "cli/run/node_files.h"
 #include "cli/run/preload.h"
 #include "cli/run/sampler.h"
+#include "cli/run/sending.h"
+#include "client/label.h"
 #include "record/channel.h"
 #include "report/summary.h"
 
@@ -35,6 +37,7 @@ struct recording {
     struct launch launch;
     const struct launch *shared; /* &launch if other ranks may run `sonde run` too, or NULL */
     struct folder folder;
+    char *label;
     int agent;
     int unanswered; /* requests to the agent */
     bool write_failed;
@@ -85,12 +88,15 @@ static int prepare(struct recording *run, struct error *err)
     if (agent && folder_claim(&run->folder, output ? output : fallback, run->shared, err) == 0) {
         settings_export(run->settings);
         sampler_export(run->settings);
+        run->label = facts_label(run->folder.claim, run->folder.path);
+        sending_export(run->settings, run->label);
         run->agent = channel_connect(run->folder.path, agent);
         result = run->agent < 0 ? error_system(err, -run->agent, "cannot start %s", agent) : 0;
     }
     if (result == 0) {
         channel_send(run->agent, CHANNEL_HOLD, NULL, 0, -1);
         facts_send(run->agent, FOLDER_CLAIM_FACT, run->folder.claim);
+        facts_send(run->agent, LABEL_FACT, run->label);
         setenv("LD_PRELOAD", preload, 1);
         setenv(CHANNEL_RUN_VARIABLE, run->folder.path, 1);
         setenv(CHANNEL_AGENT_VARIABLE, agent, 1);
@@ -135,18 +141,8 @@ static void release_agent(struct recording *run)
     close(run->agent);
 }
 
-static void summarise(const void *argument)
+static void summarise(const struct recording *run, size_t unfinished)
 {
-    const struct recording *run = argument;
-    int patience = OTHER_NODES_MS;
-    if (run->shared)
-        patience = run->status == 0 ? OTHER_RANKS_MS : AFTER_FAILURE_MS;
-    /* A launcher that fails may leave before the ranks that it has killed. */
-    bool with_own = run->shared || run->status != 0;
-    size_t unfinished = node_files_await(run->folder.path, with_own, patience);
-    if (settings_switch(run->settings, "quiet"))
-        return;
-
     /* In one piece, so that other ranks' output does not cut into it. */
     static char screen[1 << 16];
     setvbuf(stderr, screen, _IOFBF, sizeof(screen));
@@ -156,6 +152,25 @@ static void summarise(const void *argument)
     if (unfinished > 0)
         command_say("%zu node%s had not finished; `sonde report` will show what came later",
                     unfinished, text_plural((double)unfinished));
+    fflush(stderr);
+}
+
+static void conclude(const void *argument)
+{
+    const struct recording *run = argument;
+    int patience = OTHER_NODES_MS;
+    if (run->shared)
+        patience = run->status == 0 ? OTHER_RANKS_MS : AFTER_FAILURE_MS;
+    /* A launcher that fails may leave before the ranks that it has killed. */
+    bool with_own = run->shared || run->status != 0;
+    size_t unfinished =
+        run->write_failed ? 0 : node_files_await(run->folder.path, with_own, patience);
+    if (!run->write_failed && !settings_switch(run->settings, "quiet"))
+        summarise(run, unfinished);
+    sending_conclude(run->settings, &run->folder, run->label,
+                     (struct sending_state){.hurried = run->shared && run->status != 0,
+                                            .unfinished = unfinished > 0,
+                                            .write_failed = run->write_failed});
     fflush(stderr);
 }
 
@@ -177,8 +192,8 @@ static _Noreturn void record(struct recording *run)
 
     run->status = child_wait(&child);
     release_agent(run);
-    if (run->folder.leader && !run->write_failed && child.ran)
-        child_epilogue(&child, summarise, run);
+    if (run->folder.leader && child.ran)
+        child_epilogue(&child, conclude, run);
     if (!child.ran && !run->shared)
         folder_discard(&run->folder);
     folder_clear(&run->folder);
@@ -228,6 +243,9 @@ static int run_command(const struct settings *settings, struct error *err)
         return EXIT_USAGE;
     }
 
+    if (sending_check(settings, err) != 0)
+        return EXIT_USAGE;
+
     if (belongs_to_outer_run(settings))
         join_outer_run(&run);
     if (prepare(&run, err) < 0) {
@@ -257,7 +275,9 @@ const struct command cmd_run = {
         "launcher such as mpirun or srun, a script with several launches, or a program without "
         "MPI. `sonde run` may also stand under a launcher, once for each rank.\n\n"
         "The summary goes to standard error, and the exit status is COMMAND's. If the run cannot "
-        "be recorded, COMMAND runs all the same, after one warning.",
+        "be recorded, COMMAND runs all the same, after one warning.\n\n"
+        "With --server, the run also goes to that server while it is made. The command never "
+        "waits for the server, and what could not be delivered is said at the end.",
     .examples = "# Around a launcher\n"
                 "sonde run -o melt -- mpirun -n 4 lmp -in in.melt\n"
                 "# Under a launcher\n"

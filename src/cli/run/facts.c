@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/shell.h"
+#include "client/label.h"
 #include "record/channel.h"
 
 #include <inttypes.h>
@@ -55,6 +56,26 @@ const char *facts_job_id(void)
 {
     const struct scheduler *scheduler = find_scheduler();
     return scheduler ? variable(scheduler->job_id) : NULL;
+}
+
+/* Slurm's own start time is left out: it moves when the job has to wait for its nodes. */
+char *facts_label(const char *claim, const char *folder)
+{
+    const struct scheduler *scheduler = find_scheduler();
+    const char *name = scheduler ? variable(scheduler->job_name) : NULL;
+    struct buffer label = {0};
+    label_add(&label, "Run", claim);
+    label_add(&label, "Name", name ? name : basename(folder));
+    if (scheduler) {
+        label_add(&label, "Scheduler", scheduler->name);
+        label_add(&label, "Job", variable(scheduler->job_id));
+    }
+    if (scheduler && strcmp(scheduler->name, "slurm") == 0) {
+        const char *restarts = variable("SLURM_RESTART_COUNT");
+        label_add(&label, "Cluster", variable("SLURM_CLUSTER_NAME"));
+        label_add(&label, "Job-Attempt", restarts ? restarts : "0");
+    }
+    return buffer_take(&label);
 }
 
 int64_t facts_now(void)

@@ -7,6 +7,10 @@
 /* The scheduler's id of the job that this process is in, or NULL. */
 const char *facts_job_id(void);
 
+/* What the server is told of this run (client/label.h), which the caller frees. `claim` names the
+ * run, and `folder` stands in for a job's name. */
+char *facts_label(const char *claim, const char *folder);
+
 /* Nanoseconds since the epoch. */
 int64_t facts_now(void);
 

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "cli/run/facts.h"
 #include "cli/run/node_files.h"
+#include "client/unsent.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -183,6 +184,10 @@ void folder_discard(struct folder *folder)
     char *file = node_files_own_path(folder->path);
     unlink(file);
     free(file);
+    unsent_list marks = {0};
+    unsent_find(folder->path, &marks);
+    unsent_remove(&marks);
+    unsent_list_clear(&marks);
     folder_unmark(folder);
     if (folder->created)
         rmdir(folder->path);
