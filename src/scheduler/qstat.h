@@ -1,0 +1,16 @@
+/* Reads the output of `qstat -f`, as text or with `-F json`: PBS Professional, OpenPBS, Torque. */
+#ifndef SONDE_SCHEDULER_QSTAT_H
+#define SONDE_SCHEDULER_QSTAT_H
+
+#include "base/line_reader.h"
+#include "scheduler/job.h"
+
+/* qstat prints dates in its own time zone, without naming it. That is UTC if `utc` is set, and
+ * otherwise taken to be this process's. */
+int qstat_read(struct line_reader *lines, bool utc, struct batch_list *list, struct error *err);
+
+/* For the readers of the two forms, which give an object of each job's attributes, by job id. */
+json_t *qstat_text_attributes(struct line_reader *lines, struct error *err);
+json_t *qstat_json_attributes(struct line_reader *lines, struct error *err);
+
+#endif
