@@ -4,6 +4,8 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/sonde/docs)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE
         DESTINATION share/doc/sonde)
 install(FILES modulefile DESTINATION share/modulefiles/sonde RENAME ${PROJECT_VERSION})
+install(DIRECTORY systemd/ DESTINATION lib/systemd/system FILES_MATCHING PATTERN *.service)
+install(DIRECTORY systemd/ DESTINATION share/doc/sonde/examples FILES_MATCHING PATTERN *.conf)
 
 # The command writes its own manual pages and completion, so a cross build goes without.
 if(NOT CMAKE_CROSSCOMPILING)

@@ -5,6 +5,7 @@
 #include "agent/source.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/token_text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -104,7 +105,9 @@ static void read_header(struct process *process)
     LIVE_TEXT(text, header->executable);
     set_text(process, &row->executable, text);
     LIVE_TEXT(text, header->command);
-    set_text(process, &row->command, text);
+    char *command = token_hidden(text, settings_text(process->recording->settings, "token"));
+    set_text(process, &row->command, command);
+    free(command);
 }
 
 static void write_row(struct process *process)

@@ -32,7 +32,8 @@ static void add_row(struct text_table *table, const char *scheduler, const struc
 static int list(const feed_set *feeds, bool as_json, struct error *err)
 {
     json_t *document = json_out_document(), *jobs = json_put_array(document, "jobs");
-    struct text_table *table = text_table_create("<Scheduler|<Job|<User|<State|Started|<Hosts|?<Name");
+    struct text_table *table =
+        text_table_create("<Scheduler|<Job|<User|<State|Started|<Hosts|?<Name");
     int result = 0;
     for (size_t i = 0; result == 0 && i < feeds->count; i++) {
         struct batch_list found = {0};
@@ -91,8 +92,7 @@ static _Noreturn void follow(struct feed *feed, struct client *client, double se
 }
 
 /* A process each, so that a scheduler that hangs holds up no other. They end with this one. */
-static int watch(const feed_set *feeds, struct client *client, double seconds,
-                 struct error *err)
+static int watch(const feed_set *feeds, struct client *client, double seconds, struct error *err)
 {
     pid_t parent = getpid();
     VEC_FOR (feed, feeds) {
@@ -122,7 +122,8 @@ static int find_feeds(const struct settings *settings, feed_set *feeds, struct e
     for (size_t i = 0; settings_text_at(settings, "from", i); i++)
         VEC_PUSH(feeds,
                  (struct feed){settings_text_at(settings, "from", i), .tracker = tracker_create()});
-    return feeds->count ? 0 : error_set(err, "name a scheduler, as in slurm or pbs, or give --from");
+    return feeds->count ? 0
+                        : error_set(err, "name a scheduler, as in slurm or pbs, or give --from");
 }
 
 static int act(const struct settings *settings, const char *action, const feed_set *feeds,
@@ -143,14 +144,15 @@ static int act(const struct settings *settings, const char *action, const feed_s
 static int run(const struct settings *settings, struct error *err)
 {
     const char *action = settings_operands(settings, NULL)[0];
-    if (strcmp(action, "list") != 0 && strcmp(action, "send") != 0 && strcmp(action, "watch") != 0) {
+    if (strcmp(action, "list") != 0 && strcmp(action, "send") != 0 &&
+        strcmp(action, "watch") != 0) {
         error_set(err, "\"%s\" is not list, send or watch", action);
         return EXIT_USAGE;
     }
     signal(SIGCHLD, SIG_DFL);
     feed_set feeds = {0};
-    int status = find_feeds(settings, &feeds, err) == 0 ? act(settings, action, &feeds, err)
-                                                        : EXIT_USAGE;
+    int status =
+        find_feeds(settings, &feeds, err) == 0 ? act(settings, action, &feeds, err) : EXIT_USAGE;
     VEC_FOR (feed, &feeds)
         tracker_destroy(feed->tracker);
     free(feeds.items);
@@ -188,12 +190,13 @@ const struct command cmd_scheduler = {
         "send gives the server each job that has started, once. watch goes on doing so until it is "
         "signalled, and its systemd unit is sonde-scheduler.service. Both need the credential of "
         "an agent.",
-    .examples = "# What Sonde makes of the queue\n"
-                "sonde scheduler list slurm\n"
-                "# Two schedulers that share a cluster\n"
-                "sonde scheduler watch slurm pbs --server https://monitor:8740\n"
-                "# Past jobs\n"
-                "qstat -x -f -t -F json | sonde scheduler send --from - --server https://monitor:8740",
+    .examples =
+        "# What Sonde makes of the queue\n"
+        "sonde scheduler list slurm\n"
+        "# Two schedulers that share a cluster\n"
+        "sonde scheduler watch slurm pbs --server https://monitor:8740\n"
+        "# Past jobs\n"
+        "qstat -x -f -t -F json | sonde scheduler send --from - --server https://monitor:8740",
     .options = options,
     .min_operands = 1,
     .max_operands = -1,

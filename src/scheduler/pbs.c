@@ -30,7 +30,8 @@ static int list_jobs(const char *where, struct batch_list *list, struct error *e
 {
     char *server = where ? xformat("@%s", where) : NULL;
     struct buffer out = {0};
-    int result = run_qstat((const char *[]){"qstat", "-f", "-t", "-F", "json", server, NULL}, &out, err);
+    int result =
+        run_qstat((const char *[]){"qstat", "-f", "-t", "-F", "json", server, NULL}, &out, err);
     if (result > 0)
         result = run_qstat((const char *[]){"qstat", "-f", "-t", server, NULL}, &out, err);
     if (result == 0)

@@ -51,8 +51,9 @@ static int read_time(const struct reading *reading, const char *text, int64_t *t
     struct tm date = {.tm_isdst = -1};
     const char *rest = strptime(text, "%a %b %d %H:%M:%S %Y", &date);
     *time = !rest || *rest ? -1 : reading->utc ? timegm(&date) : mktime(&date);
-    return *time > 0 ? 0
-                     : error_set(err, "\"%s\" is not a date such as Sat Apr 20 01:36:59 2013", text);
+    return *time > 0
+               ? 0
+               : error_set(err, "\"%s\" is not a date such as Sat Apr 20 01:36:59 2013", text);
 }
 
 /* "a/0*16+a/1*16+b/0*16", or Torque's "a/0-3,8+b/0". */

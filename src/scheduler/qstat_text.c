@@ -23,7 +23,8 @@ static void end_attribute(struct parser *parser)
 {
     buffer_text(&parser->value);
     if (parser->name && !json_object_get(parser->job, parser->name))
-        json_object_set_new(parser->job, parser->name, json_out_text(line_trim(parser->value.data)));
+        json_object_set_new(parser->job, parser->name,
+                            json_out_text(line_trim(parser->value.data)));
     free(parser->name);
     parser->name = NULL;
     parser->value.length = 0;
@@ -79,8 +80,9 @@ json_t *qstat_text_attributes(struct line_reader *lines, struct error *err)
     }
     end_attribute(&parser);
     if (got == 0 && has_text && !parser.job)
-        got = error_set(err, "%s is not the output of qstat -f: no line starts with \"" HEADING "\"",
-                        line_reader_name(lines));
+        got =
+            error_set(err, "%s is not the output of qstat -f: no line starts with \"" HEADING "\"",
+                      line_reader_name(lines));
     free(parser.value.data);
     json_decref(parser.job);
     if (got == 0)

@@ -11,7 +11,8 @@ const struct scheduler *scheduler_parse(const char *text, const char **where, st
     size_t length = strcspn(text, ":");
     *where = text[length] && text[length + 1] ? text + length + 1 : NULL;
     for (size_t i = 0; i < COUNT_OF(schedulers); i++)
-        if (strlen(schedulers[i]->name) == length && strncmp(text, schedulers[i]->name, length) == 0)
+        if (strlen(schedulers[i]->name) == length &&
+            strncmp(text, schedulers[i]->name, length) == 0)
             return schedulers[i];
     error_set(err, "\"%s\" is not a scheduler: give slurm, slurm:CONF, pbs or pbs:SERVER", text);
     return NULL;

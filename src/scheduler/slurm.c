@@ -41,8 +41,9 @@ static int query(const word_list *variables, bool steps, struct batch_list *list
     char separator[20];
     snprintf(separator, sizeof separator, "@%012" PRIx64 "@", unique >> 16);
     char *format = (steps ? squeue_step_format : squeue_job_format)(separator);
-    const char *argv[] = {"squeue",  "--noheader", "--all", "--local", steps ? "--steps" : "--states=all",
-                          "--Format", format,      NULL};
+    const char *argv[] = {
+        "squeue",   "--noheader", "--all", "--local", steps ? "--steps" : "--states=all",
+        "--Format", format,       NULL};
     struct buffer out = {0};
     int result = capture_command(argv, variables->items, SCHEDULER_LIMITS, &out, err);
     buffer_text(&out);

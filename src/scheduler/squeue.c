@@ -28,9 +28,9 @@ enum job_field {
 };
 
 static const char *const job_fields[JOB_FIELDS] = {
-    "JobID",   "ArrayJobID", "ArrayTaskID", "HetJobID",  "HetJobOffset",
-    "UserName", "State",     "StartTime",   "EndTime",   "RestartCnt",
-    "Cluster", "Partition",  "Account",     "NodeList",  "Name"};
+    "JobID",    "ArrayJobID", "ArrayTaskID", "HetJobID", "HetJobOffset",
+    "UserName", "State",      "StartTime",   "EndTime",  "RestartCnt",
+    "Cluster",  "Partition",  "Account",     "NodeList", "Name"};
 
 enum step_field {
     STEP_ID,
@@ -109,12 +109,12 @@ static bool is_among(const char *word, const char *const *words)
  * that is CONFIGURING gets a later start. States that are not known here are taken likewise. */
 static enum batch_state state_of(const char *state)
 {
-    static const char *const waiting[] = {"PENDING",  "REQUEUED",     "REQUEUE_HOLD", "REQUEUE_FED",
+    static const char *const waiting[] = {"PENDING", "REQUEUED",     "REQUEUE_HOLD",  "REQUEUE_FED",
                                           "REVOKED", "SPECIAL_EXIT", "RESV_DEL_HOLD", NULL};
     static const char *const running[] = {"RUNNING", "SUSPENDED", "STOPPED", "SIGNALING", NULL};
-    static const char *const stopped[] = {"CANCELLED", "FAILED",   "TIMEOUT",       "NODE_FAIL",
-                                          "PREEMPTED", "DEADLINE", "OUT_OF_MEMORY", "BOOT_FAIL",
-                                          NULL};
+    static const char *const stopped[] = {"CANCELLED",     "FAILED",    "TIMEOUT",
+                                          "NODE_FAIL",     "PREEMPTED", "DEADLINE",
+                                          "OUT_OF_MEMORY", "BOOT_FAIL", NULL};
     return is_among(state, waiting)          ? BATCH_WAITING
            : is_among(state, running)        ? BATCH_RUNNING
            : is_among(state, stopped)        ? BATCH_INCOMPLETE
@@ -197,11 +197,10 @@ int squeue_read_steps(char *text, const char *separator, struct batch_list *list
         if (at >= owners.count)
             continue;
         char *id = xformat("%s%s", owners.items[at]->id, fields[STEP_ID] + length);
-        VEC_PUSH(&owners.items[at]->steps,
-                 (struct batch_step){batch_list_keep(list, id),
-                                     batch_list_keep(list, fields[STEP_NAME]),
-                                     known(list, fields[STEP_NODES]),
-                                     number_or(fields[STEP_START], 0)});
+        VEC_PUSH(
+            &owners.items[at]->steps,
+            (struct batch_step){batch_list_keep(list, id), batch_list_keep(list, fields[STEP_NAME]),
+                                known(list, fields[STEP_NODES]), number_or(fields[STEP_START], 0)});
         free(id);
     }
     free((void *)owners.items);

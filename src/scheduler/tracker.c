@@ -91,9 +91,9 @@ static void merge_steps(json_t *record, const json_t *earlier)
 /* An attempt is known by its key and its start. `entries` is numbered by `attempts`. */
 static uint32_t attempt_number(struct names *attempts, const json_t *record)
 {
-    char *name = xformat("%" JSON_INTEGER_FORMAT " %s",
-                         json_integer_value(json_object_get(record, "started")),
-                         text_of(record, "key"));
+    char *name =
+        xformat("%" JSON_INTEGER_FORMAT " %s",
+                json_integer_value(json_object_get(record, "started")), text_of(record, "key"));
     uint32_t number = names_add(attempts, name);
     free(name);
     return number;

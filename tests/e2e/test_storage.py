@@ -1,29 +1,19 @@
 """Bad disks cost one warning, damaged files give what is readable, and nothing is left behind."""
 
-import functools
 import shlex
 import shutil
 
 import pytest
 
 from support import OPENMPI, run
+from support.mounts import namespace_command
 
 MAGIC = b"SNDF"
 RING_OUTPUT = ["total 3"] * 2
 
 
-@functools.cache
-def namespace_command():
-    for options in ["--mount", "--ipc"], ["--map-root-user", "--mount", "--ipc"]:
-        if run(["unshare", *options, "mount", "-t", "tmpfs", "tmpfs", "/dev/shm"]).status == 0:
-            return ["unshare", *options]
-    return None
-
-
 def in_namespace(sonde, before, command, after="true"):
     """Runs `command` between two scripts, with mounts and System V IPC of their own."""
-    if not namespace_command():
-        pytest.skip("no privilege to make a mount namespace")
     script = f'set -e; {before}; set +e; "$@"; status=$?; {after}; exit $status'
     return sonde.execute([*namespace_command(), "sh", "-c", script, "sh", *command])
 

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/shell.h"
+#include "base/token_text.h"
 #include "client/label.h"
 #include "record/channel.h"
 
@@ -106,33 +107,18 @@ void facts_send_number(int agent, const char *key, int64_t value)
 }
 
 /* A token reaches a command line as in "-x SONDE_TOKEN=..." or "-genv SONDE_TOKEN ...". */
-static char *without_token(const char *word, const char *previous)
+static char *without_token(const char *word, const char *previous, const char *token)
 {
-    static const char name[] = "SONDE_TOKEN";
-    static const char assignment[] = "SONDE_TOKEN=";
-    const char *token = variable(name);
-    if (previous && strcmp(previous, name) == 0 && *word != '-' && !token)
+    if (previous && strcmp(previous, "SONDE_TOKEN") == 0 && *word != '-' && !token)
         return xstrdup("...");
-    struct buffer kept = {0};
-    while (*word) {
-        if (strncmp(word, assignment, strlen(assignment)) == 0) {
-            buffer_printf(&kept, "%s...", assignment);
-            word += strcspn(word, " ,;\n");
-        } else if (token && strncmp(word, token, strlen(token)) == 0) {
-            buffer_printf(&kept, "...");
-            word += strlen(token);
-        } else {
-            buffer_append(&kept, word++, 1);
-        }
-    }
-    return buffer_take(&kept);
+    return token_hidden(word, token);
 }
 
-static void send_command(int agent, char **command)
+static void send_command(int agent, char **command, const char *token)
 {
     struct buffer line = {0};
     for (size_t i = 0; command[i]; i++) {
-        char *word = without_token(command[i], i > 0 ? command[i - 1] : NULL);
+        char *word = without_token(command[i], i > 0 ? command[i - 1] : NULL, token);
         if (i > 0)
             buffer_printf(&line, " ");
         shell_word(word, &line);
@@ -174,7 +160,7 @@ static void send_settings(int agent, const struct settings *settings)
 
 void facts_send_launch(int agent, char **command, const struct settings *settings)
 {
-    send_command(agent, command);
+    send_command(agent, command, settings_text(settings, "token"));
     char *directory = getcwd(NULL, 0);
     facts_send(agent, "directory", directory);
     free(directory);

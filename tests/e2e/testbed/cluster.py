@@ -8,13 +8,16 @@ The hosts share all other files, the process table and the clock.
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import json
 import os
 import shlex
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Union
 
@@ -106,6 +109,21 @@ class Cluster:
         for host in self.hosts:
             self._shell(host, f"tc qdisc replace dev eth0 {shaper}")
             self._shell("switch", f"tc qdisc replace dev {host} {shaper}")
+
+    def set_link(self, host: str, up: bool) -> None:
+        """Cuts the host's link at the switch, or mends it."""
+        self._shell("switch", f"ip link set {host} {'up' if up else 'down'}")
+
+    def connect(self, host: str, port: int) -> socket.socket:
+        """A connection to a port of `host`, made from that host. It needs root."""
+        def from_inside() -> socket.socket:
+            with open(f"/proc/{self._keepers[host].pid}/ns/net") as network:
+                if ctypes.CDLL(None).setns(network.fileno(), 0):
+                    raise Unavailable("entering a network needs root")
+            return socket.create_connection((self.address(host), port))
+
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(from_inside).result()
 
     def link_bytes(self) -> dict[str, tuple[int, int]]:
         """{host: (sent, received)} so far, headers included."""
