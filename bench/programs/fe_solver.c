@@ -1,8 +1,9 @@
 /* The communication of miniFE's conjugate gradients, with a timed wait in place of each kernel.
  *
- * Usage: fe_solver weak|strong EDGE WARM_UPS STEPS SECONDS_A_POINT. The cube of EDGE^3 points is each rank's
- * (weak) or the whole job's (strong). A step has one exchange with up to 26 neighbours and two dot
- * products. The steps after the warm-ups are the region "solve", and rank 0 prints their time. */
+ * Usage: fe_solver weak|strong EDGE WARM_UPS STEPS SECONDS_A_POINT. The cube of EDGE^3 points is
+ * each rank's (weak) or the whole job's (strong). A step has one exchange with up to 26 neighbours
+ * and two dot products. The steps after the warm-ups are the region "solve", and rank 0 prints
+ * their time. */
 #include <mpi.h>
 #include <sonde.h>
 #include <stdio.h>
@@ -103,6 +104,7 @@ int main(int argc, char **argv)
     long steps = strtol(argv[4], NULL, 10);
     for (long step = strtol(argv[3], NULL, 10); step > 0; step--)
         take_step(&block);
+    dot(0); /* ranks leave MPI_Init at different times */
 
     sonde_region_begin("solve");
     double start = MPI_Wtime();

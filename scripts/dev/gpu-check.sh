@@ -11,4 +11,4 @@ if ! build/bin/sonde --version >/dev/null 2>&1; then
     compile build all
 fi
 "$nvcc" -O2 -arch=native -o build/gpu-workload scripts/gpu-check/workload.cu
-exec python3 scripts/gpu-check/check.py build/bin/sonde build/gpu-workload
+NVCC="$nvcc -arch=native" exec python3 scripts/gpu-check/check.py build/bin/sonde build/gpu-workload

@@ -97,6 +97,22 @@ def check_torch(checks: Checks, sonde: str) -> None:
         checks.near("its bytes", report["gpu"]["work"]["to_device"]["bytes"], 4 * 2048**2, 0.01)
 
 
+def check_calibration(checks: Checks, sonde: str, truth: Any) -> None:
+    gpu = json.loads(output_of(sonde, "calibrate", "gpu"))["gpu"]
+    noisiest = max(gpu["spread"], key=gpu["spread"].get)
+    checks.add("calibration is steady", gpu["spread"][noisiest] <= 0.2,
+               f"{noisiest} varies most, by {gpu['spread'][noisiest]:.1%}; expected 20% at most")
+    for faster, slower in (("fp32_per_second", "fp64_per_second"),
+                           ("l2_bytes_per_second", "dram_bytes_per_second"),
+                           ("dram_bytes_per_second", "to_device_bytes_per_second")):
+        checks.add(f"{faster} is above {slower}", gpu[faster] > gpu[slower],
+                   f"{gpu[faster]:.3g} and {gpu[slower]:.3g}")
+    rate = truth["to_device_bytes"] / truth["to_device_seconds"]
+    checks.add("calibrated copies are no slower than the workload's",
+               gpu["to_device_bytes_per_second"] >= 0.8 * rate,
+               f"{gpu['to_device_bytes_per_second']:.3g} and {rate:.3g} bytes a second")
+
+
 def main() -> int:
     sonde, workload = sys.argv[1:]
     checks = Checks()
@@ -112,6 +128,7 @@ def main() -> int:
     overhead = median(ratios) - 1
     checks.add("overhead on kernels of 100 us", overhead <= 0.02, f"{overhead:.2%}, goal 2%")
     check_torch(checks, sonde)
+    check_calibration(checks, sonde, bare)
     print(f"{checks.passed} passed, {checks.failed} failed")
     return 1 if checks.failed else 0
 

@@ -117,8 +117,8 @@ static int compare(const void *left, const void *right)
 static double time_size(const struct test *test, int bytes)
 {
     double first = time_batch(test, bytes, 1), batches[MOST_BATCHES];
-    int repeats = first * MOST_REPEATS < BATCH_SECONDS ? MOST_REPEATS
-                                                       : 1 + (int)(BATCH_SECONDS / first);
+    int repeats =
+        first * MOST_REPEATS < BATCH_SECONDS ? MOST_REPEATS : 1 + (int)(BATCH_SECONDS / first);
     int count = quick || first > BATCH_SECONDS ? 3 : MOST_BATCHES;
     for (int i = 0; i < count; i++)
         batches[i] = time_batch(test, bytes, repeats);
@@ -195,8 +195,8 @@ static void measure_link(const char *link, const int *left, const int *right, in
         run_among(pair == 0, (struct test){"exchange", exchange, neighbours[i], .partner = partner},
                   link);
     if (pairs > 1)
-        run_among(pair >= 0,
-                  (struct test){"crowd", exchange, CROWD_NEIGHBOURS, .partner = partner}, link);
+        run_among(pair >= 0, (struct test){"crowd", exchange, CROWD_NEIGHBOURS, .partner = partner},
+                  link);
 }
 
 static void measure_collectives(void)

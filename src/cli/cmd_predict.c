@@ -49,7 +49,8 @@ static int write_result(const struct settings *settings, FILE *out, struct error
     if (!ncu && (count || settings_given(settings, "term")))
         return predict_scaling(settings, out, err);
     if (ncu || !settings_given(settings, "kernels") || !settings_given(settings, "gpu"))
-        error_set(err, "give a run and --machine, --kernels and --gpu, or one run and --ncu-command");
+        error_set(err,
+                  "give a run and --machine, --kernels and --gpu, or one run and --ncu-command");
     else if (strcmp(format, "html") == 0)
         error_set(err, "kernels alone have no page: give --format text or json");
     else
@@ -74,18 +75,19 @@ const struct command cmd_predict = {
              "--term PART=FORMULA... --ranks N,... [OPTION...]\n"
              "--kernels FILE --gpu FILE [OPTION...]\nRUN --ncu-command",
     .description =
-        "Grows the communication of one or more small runs to other numbers of ranks, and prices it "
+        "Grows the communication of one or more small runs to other numbers of ranks, and prices "
+        "it "
         "on a machine that `sonde calibrate` measured. Gives each component of the time, a range, "
         "the efficiency, and what was assumed.\n"
         "Without a run, it adds up the terms that you give, or predicts each kernel's time from a "
         "profiler's counters and a GPU's measured speeds.",
-    .examples =
-        "# Weak scaling from one run\nsonde predict melt --machine machine.json --ranks 64,512,4096\n"
-        "# Strong scaling from two, scored on a third\n"
-        "sonde predict melt8 melt16 --machine machine.json --check melt64\n"
-        "# The command that profiles a recorded run's main kernels\nsonde predict melt "
-        "--ncu-command\n"
-        "# Their time on another GPU\nsonde predict --kernels kernels.csv --gpu h100.json",
+    .examples = "# Weak scaling from one run\nsonde predict melt --machine machine.json --ranks "
+                "64,512,4096\n"
+                "# Strong scaling from two, scored on a third\n"
+                "sonde predict melt8 melt16 --machine machine.json --check melt64\n"
+                "# The command that profiles a recorded run's main kernels\nsonde predict melt "
+                "--ncu-command\n"
+                "# Their time on another GPU\nsonde predict --kernels kernels.csv --gpu h100.json",
     .options = options,
     .max_operands = -1,
     .run = run,

@@ -43,7 +43,8 @@ static void add_link(struct text_table *table, const struct network_link *link, 
 static void explain_link(const struct network_link *link, enum side side, FILE *out)
 {
     if (!link->measured && side == OFF_NODE)
-        render_note(out, "Between nodes: not measured. Give a launcher for two nodes after \"--\".");
+        render_note(out,
+                    "Between nodes: not measured. Give a launcher for two nodes after \"--\".");
     else if (!link->measured)
         render_note(out, "Within a node: not measured. That needs two ranks on one.");
     else if (fit_mean(link->halo) > NOISY_FIT)

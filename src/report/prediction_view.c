@@ -36,8 +36,9 @@ static char *limit_text(const struct prediction *prediction)
     struct buffer text = {0};
     struct quantity least = units_percent(prediction->least_efficiency);
     if (prediction->pays_until)
-        buffer_printf(&text, "Scaling stops paying after %s ranks: at twice that, efficiency is "
-                             "below %s.",
+        buffer_printf(&text,
+                      "Scaling stops paying after %s ranks: at twice that, efficiency is "
+                      "below %s.",
                       units_exact((uint64_t)prediction->pays_until).text, least.text);
     else
         buffer_printf(&text, "Efficiency stays above %s up to %s ranks.", least.text,

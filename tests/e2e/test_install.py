@@ -41,6 +41,12 @@ def test_the_main_job_runs(prefix):
     assert sonde("report", "ring.run", "--format", "html").stdout.lower().startswith("<!doctype")
 
 
+@pytest.mark.parametrize("part", ["network", "gpu"])
+def test_the_benchmarks_sources_move_with_it(prefix, part):
+    source = run([prefix / "bin/sonde", "calibrate", part, "--source"]).expect().stdout
+    assert source.startswith(f"{prefix}/share/sonde/calibrate/{part}.")
+
+
 def test_every_command_has_examples_and_a_clean_manual_page(prefix):
     assert {"run", "report", "pattern", "place", "predict"} <= set(commands())
     for name in commands():

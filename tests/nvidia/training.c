@@ -114,6 +114,10 @@ static void act(const char *what)
         stand_in_kernel("ncclDevKernel_AllReduce", rank == 2 ? MS : 2000ULL * MS);
     } else if (strcmp(what, "copy") == 0) {
         stand_in_copy(DIRECTION_HOST_TO_DEVICE, 1 << 30, 3000ULL * MS);
+    } else if (strcmp(what, "stage") == 0) {
+        stand_in_copy(DIRECTION_DEVICE_TO_HOST, 24000, MS / 1000);
+        stand_in_copy(DIRECTION_HOST_TO_DEVICE, 24000, MS / 1000);
+        stand_in_kernel("_Z6matvecPdi", MS / 100);
     } else if (strcmp(what, "ring") == 0 || strcmp(what, "back") == 0) {
         stand_in_transfer((rank + (*what == 'r' ? 1 : ranks - 1)) % ranks, 1 << 27);
     } else if (strcmp(what, "communicate") == 0) {

@@ -80,9 +80,9 @@ static void set_communication(const struct model *model, const struct messages *
 {
     const struct workload *base = model->base;
     double before = workload_computation(base);
-    double work = before > 0
-                      ? (parts[PART_COMPUTATION] + parts[PART_KERNELS] + parts[PART_COPIES]) / before
-                      : 1;
+    double work =
+        before > 0 ? (parts[PART_COMPUTATION] + parts[PART_KERNELS] + parts[PART_COPIES]) / before
+                   : 1;
     double priced = price->halo + price->collectives, hidden = 0;
     if (model->hidden > 0)
         hidden = model->hidden *
@@ -123,8 +123,9 @@ static int apply_terms(const struct model *model, struct prediction_row *row, st
         if (expression_evaluate(term, size, &seconds, err) != 0)
             return error_prefix(err, "the term for %s", part_name(part));
         if (!(seconds >= 0) || isinf(seconds))
-            return error_set(err, "the term for %s gives %g s at %d ranks; max(0, ...) keeps one "
-                                  "from going below 0",
+            return error_set(err,
+                             "the term for %s gives %g s at %d ranks; max(0, ...) keeps one "
+                             "from going below 0",
                              part_name(part), seconds, row->ranks);
         row->parts[part] = seconds * fmax(model->iterations, 1);
     }

@@ -127,7 +127,8 @@ static struct lattice grow_lattice(const struct lattice *recorded, struct growth
         choose_dims(&lattice, ranks, dims);
     VEC_FOR (direction, &lattice.directions)
         for (int axis = 0; growth.strong && axis < lattice.axes; axis++)
-            direction->bytes *= direction->offset[axis] ? 1 : (double)lattice.dims[axis] / dims[axis];
+            direction->bytes *=
+                direction->offset[axis] ? 1 : (double)lattice.dims[axis] / dims[axis];
     memcpy(lattice.dims, dims, sizeof dims);
     lattice.numbering = NULL;
     return lattice;

@@ -20,7 +20,8 @@ struct growth {
 };
 
 /* Clear the result. Its groups of a node's ranks get their size from the layout. */
-struct messages messages_grown(const struct messages *recorded, struct growth growth, int32_t ranks);
+struct messages messages_grown(const struct messages *recorded, struct growth growth,
+                               int32_t ranks);
 
 /* The box of the main lattice for each node that sends the fewest bytes away. Rank order where
  * there is no lattice, or no box of `per_node` ranks fits it. */

@@ -110,8 +110,8 @@ static void choose_factor(struct factoring *search, int axis, int32_t rest)
     }
 }
 
-void factorings_visit(int32_t product, int count, void (*visit)(const int32_t *factors, void *state),
-                      void *state)
+void factorings_visit(int32_t product, int count,
+                      void (*visit)(const int32_t *factors, void *state), void *state)
 {
     struct factoring search = {.count = count, .visit = visit, .state = state};
     for (int32_t divisor = 1; divisor * divisor <= product; divisor++) {

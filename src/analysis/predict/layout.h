@@ -38,7 +38,7 @@ int32_t layout_rank_at(const struct layout *layout, int32_t node, int32_t slot);
 int32_t layout_together(const struct layout *layout, int32_t size, int32_t stride);
 
 /* Calls `visit` with each way to write `product` as `count` factors, in every order. */
-void factorings_visit(int32_t product, int count, void (*visit)(const int32_t *factors, void *state),
-                      void *state);
+void factorings_visit(int32_t product, int count,
+                      void (*visit)(const int32_t *factors, void *state), void *state);
 
 #endif

@@ -198,7 +198,8 @@ static void add_other_term(struct sorting *sorting, const struct pattern_term *t
     VEC_PUSH(&sorting->result->operations, operation);
 }
 
-/* Without a second node to show it, a node is taken as a cube of ranks, whose surface sends away. */
+/* Without a second node to show it, a node is taken as a cube of ranks, whose surface sends away.
+ */
 static void add_rest(struct sorting *sorting, const struct layout *layout)
 {
     const struct comm_graph *graph = sorting->graph;
@@ -230,8 +231,8 @@ static double bytes_of_call(const struct profile_collective *call, enum collecti
                             int32_t size)
 {
     bool from_root = kind == KIND_BROADCAST || kind == KIND_SCATTER;
-    double buffer =
-        (double)call->totals.bytes_sent / (double)(from_root ? call->instances : call->totals.count);
+    double buffer = (double)call->totals.bytes_sent /
+                    (double)(from_root ? call->instances : call->totals.count);
     return kind >= KIND_SCATTER ? buffer / size : buffer;
 }
 
@@ -295,9 +296,9 @@ static void find_manner(struct messages *result, const struct profile *profile)
             if (strstr(call->name, waiting[i]) == call->name && !strstr(call->name, "_init"))
                 waits += count;
         sends += call->family == FAMILY_SEND || call->family == FAMILY_SENDRECV ? count : 0;
-        result->may_overlap |= count > 0 && (call->family == FAMILY_COMPLETION ||
-                                             call->family == FAMILY_RMA ||
-                                             call->family == FAMILY_OTHER_COLLECTIVE);
+        result->may_overlap |=
+            count > 0 && (call->family == FAMILY_COMPLETION || call->family == FAMILY_RMA ||
+                          call->family == FAMILY_OTHER_COLLECTIVE);
     }
     if (result->irregular.messages > 0)
         rounds = result->irregular.messages / result->irregular.peers;
@@ -308,6 +309,9 @@ static void find_manner(struct messages *result, const struct profile *profile)
         result->serial = fmin(fmax((waits - rounds) / (sends - rounds), 0), 1);
     else
         result->serial = !result->may_overlap;
+    VEC_FOR (operation, &result->operations)
+        if (operation->by_hand && operation->kind == KIND_ALLTOALL && result->serial > 0.5)
+            operation->by_hand = algorithm_named(KIND_ALLTOALL, "pairwise", NULL);
 }
 
 struct messages messages_recorded(struct analysis_context *context, const struct layout *layout)

@@ -27,7 +27,7 @@ struct lattice {
 /* Messages to ranks in no order, for the mean rank. */
 struct scatter {
     double messages, bytes, peers;
-    double remote; /* the share that would leave the node if nodes were many */
+    double remote;          /* the share that would leave the node if nodes were many */
     double strong_exponent; /* of `bytes` with the ranks */
 };
 
@@ -46,9 +46,9 @@ struct messages {
     VEC(struct lattice) lattices; /* the main one first */
     struct scatter transposed, irregular;
     VEC(struct operation) operations;
-    double serial;       /* from 0, if an exchange posts all its messages at once, to 1 */
-    bool may_overlap;    /* with computation, since some calls do not block */
-    double pair_bytes;   /* sent point to point by the mean rank */
+    double serial;        /* from 0, if an exchange posts all its messages at once, to 1 */
+    bool may_overlap;     /* with computation, since some calls do not block */
+    double pair_bytes;    /* sent point to point by the mean rank */
     double unknown_share; /* of those, in `irregular` */
 };
 

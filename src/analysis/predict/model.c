@@ -1,4 +1,5 @@
-/* Builds the model from the runs: how computation scales, and what their time in MPI was made of. */
+/* Builds the model from the runs: how computation scales, and what their time in MPI was made of.
+ */
 #include "analysis/predict/model.h"
 
 #include <math.h>
@@ -127,8 +128,9 @@ static void split_communication(struct model *model)
     struct growth growth = {.boundaries = request->growth.boundaries};
     struct messages messages = messages_grown(&base->messages, growth, base->layout.ranks);
     const struct algorithm *any[COLLECTIVE_KINDS] = {0};
-    model->priced = messages_price(&messages, &base->layout,
-                                   request->recorded_on ? request->recorded_on : request->network, any);
+    model->priced =
+        messages_price(&messages, &base->layout,
+                       request->recorded_on ? request->recorded_on : request->network, any);
     messages_clear(&messages);
     model->imbalance = fmin(base->imbalance, base->communication);
     if (!request->recorded_on)
@@ -140,7 +142,7 @@ static void split_communication(struct model *model)
     if (base->messages.may_overlap)
         room += fmin(priced, workload_computation(base));
     if (-rest > room) {
-        model->excess = -rest;
+        model->excess = fmin(model->imbalance - rest, priced);
         return;
     }
     /* The slowest rank need not be the one with the most messages, so imbalance gives way first. */

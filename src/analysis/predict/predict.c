@@ -82,8 +82,9 @@ static int score_check(struct job *job, const struct profile *profile, struct er
         if (status == 0 && (*input)->step->world == profile->step->world &&
             (*input)->step->started == profile->step->started &&
             (*input)->rank_count == profile->rank_count && (*input)->elapsed == profile->elapsed)
-            status = error_set(err, "%s is one of the runs that the model is made from, so it "
-                                    "cannot check the model",
+            status = error_set(err,
+                               "%s is one of the runs that the model is made from, so it "
+                               "cannot check the model",
                                profile->name);
     if (status == 0 && (status = score(job, &run, false, &result, err)) == 0)
         VEC_PUSH(&job->prediction->checks, result);
@@ -139,9 +140,10 @@ static int work(struct job *job, struct error *err)
     const struct model *model = &job->model;
     const struct predict_request *request = model->request;
     struct prediction *prediction = job->prediction;
-    *prediction = (struct prediction){model->strong, model->iterations,
-                                      model->base ? model->base->layout.ranks : request->ranks.items[0],
-                                      request->least_efficiency};
+    *prediction =
+        (struct prediction){model->strong, model->iterations,
+                            model->base ? model->base->layout.ranks : request->ranks.items[0],
+                            request->least_efficiency};
     score_inputs(job);
     struct scenario scenario = model_scenario(model, prediction->reference);
     struct prediction_row reference;

@@ -83,8 +83,8 @@ typedef VEC(char *) sentences;
 
 struct prediction {
     bool strong;
-    double iterations;      /* 0 if unknown */
-    int32_t reference;      /* the rank count whose efficiency is 1 */
+    double iterations; /* 0 if unknown */
+    int32_t reference; /* the rank count whose efficiency is 1 */
     double least_efficiency;
     VEC(struct prediction_row) rows;
     VEC(struct prediction_score) inputs; /* the largest first */

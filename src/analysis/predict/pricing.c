@@ -96,12 +96,14 @@ static double seconds_of_load(const struct rank_load *load, const double *shared
 static void price_node(const struct pricing *pricing, int32_t node, struct price *price)
 {
     double shared[SIDES] = {0};
-    for (int32_t slot = 0, rank; (rank = layout_rank_at(pricing->layout, node, slot)) >= 0; slot++) {
+    for (int32_t slot = 0, rank; (rank = layout_rank_at(pricing->layout, node, slot)) >= 0;
+         slot++) {
         struct rank_load load = load_of(pricing, rank, node);
         for (enum side side = 0; side < SIDES; side++)
             shared[side] += load.sides[side].shared;
     }
-    for (int32_t slot = 0, rank; (rank = layout_rank_at(pricing->layout, node, slot)) >= 0; slot++) {
+    for (int32_t slot = 0, rank; (rank = layout_rank_at(pricing->layout, node, slot)) >= 0;
+         slot++) {
         struct rank_load load = load_of(pricing, rank, node);
         price->halo = fmax(price->halo, seconds_of_load(&load, shared, pricing->messages->serial));
         price->messages = fmax(price->messages, load.messages);
@@ -137,7 +139,8 @@ static void price_neighbours(const struct messages *messages, const struct layou
 }
 
 struct price messages_price(const struct messages *messages, const struct layout *layout,
-                            const struct network *network, const struct algorithm *const *algorithms)
+                            const struct network *network,
+                            const struct algorithm *const *algorithms)
 {
     struct price price = {0};
     double costliest[COLLECTIVE_KINDS] = {0};

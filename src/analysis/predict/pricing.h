@@ -13,9 +13,10 @@ struct price {
     const struct algorithm *algorithms[COLLECTIVE_KINDS];
 };
 
-/* `algorithms` has one for each kind, or NULL to choose. A large job's nodes are sampled, so neither
- * time nor memory grows with it. */
+/* `algorithms` has one for each kind, or NULL to choose. A large job's nodes are sampled, so
+ * neither time nor memory grows with it. */
 struct price messages_price(const struct messages *messages, const struct layout *layout,
-                            const struct network *network, const struct algorithm *const *algorithms);
+                            const struct network *network,
+                            const struct algorithm *const *algorithms);
 
 #endif

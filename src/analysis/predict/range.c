@@ -83,7 +83,8 @@ static void widen_communication(const struct model *model, const struct network 
     widen(model, PART_COLLECTIVES, 2 * down * parts[PART_COLLECTIVES],
           2 * up * parts[PART_COLLECTIVES], row);
 
-    double unknown = model->request->recorded_on ? 0 : fmax(model->base->sync - model->imbalance, 0);
+    double unknown =
+        model->request->recorded_on ? 0 : fmax(model->base->sync - model->imbalance, 0);
     widen(model, PART_WAITING, parts[PART_WAITING] / 2, parts[PART_WAITING] / 2 + unknown, row);
     double growth = priced > 0 ? (parts[PART_HALO] + parts[PART_COLLECTIVES]) / priced : 1;
     widen(model, PART_OTHER, parts[PART_OTHER] / 2,

@@ -29,10 +29,12 @@ static void assume_scaling(const struct model *model, sentences *list)
         return;
     }
     say(list, "Strong scaling: the problem stays the same%s.", source);
-    const char *basis = model->looks_strong ? "by the runs" : "which a run of another size would test";
+    const char *basis =
+        model->looks_strong ? "by the runs" : "which a run of another size would test";
     if (model->base->kernels > 0)
         say(list, "%s of the host's time and %s of the kernels' does not shrink, %s.",
-            units_percent(model->host_serial).text, units_percent(model->kernel_serial).text, basis);
+            units_percent(model->host_serial).text, units_percent(model->kernel_serial).text,
+            basis);
     else
         say(list, "%s of the computation does not shrink, %s.",
             units_percent(model->host_serial).text, basis);
@@ -46,8 +48,9 @@ static void assume_shapes(const struct model *model, sentences *list)
         struct buffer dims = {0};
         for (int axis = 0; axis < lattice->axes; axis++)
             buffer_printf(&dims, "%s%d", axis ? "x" : "", lattice->dims[axis]);
-        say(list, "The grid of %s, with messages in %zu directions, grows as listed, numbered row by "
-                  "row. A rank sends %s.",
+        say(list,
+            "The grid of %s, with messages in %zu directions, grows as listed, numbered row by "
+            "row. A rank sends %s.",
             buffer_text(&dims), lattice->directions.count,
             messages->serial < 0.1   ? "to all its neighbours at once"
             : messages->serial > 0.9 ? "to one neighbour after another"
@@ -62,10 +65,12 @@ static void assume_shapes(const struct model *model, sentences *list)
         by_hand |= operation->by_hand != NULL;
     }
     if (by_hand)
-        say(list, "Sends that form a tree, butterfly, transpose or many-to-many keep that form, and "
-                  "count as halo.");
+        say(list,
+            "Sends that form a tree, butterfly, transpose or many-to-many keep that form, and "
+            "count as halo.");
     if (groups)
-        say(list, "Smaller groups grow as the same power of the ranks: rows of a square stay rows.");
+        say(list,
+            "Smaller groups grow as the same power of the ranks: rows of a square stay rows.");
 }
 
 static void assume_algorithms(const struct prediction_row *row, sentences *list)
@@ -84,9 +89,9 @@ static void assume_algorithms(const struct prediction_row *row, sentences *list)
 static void assume_machine(const struct model *model, const struct prediction_row *row,
                            sentences *list)
 {
-    static const char *const placements[] = {
-        "in rank order", "dealt out in turn",
-        "each holding the best box of the grid where one fits", "in the order listed"};
+    static const char *const placements[] = {"in rank order", "dealt out in turn",
+                                             "each holding the best box of the grid where one fits",
+                                             "in the order listed"};
     const struct predict_request *request = model->request;
     say(list, "Nodes have %d rank%s%s, %s. A rank computes as quickly as it did in the run.",
         row->per_node, text_plural(row->per_node),
@@ -100,7 +105,8 @@ static void assume_machine(const struct model *model, const struct prediction_ro
         say(list, "The run's own network is unknown, so of its time in MPI only the imbalance is "
                   "kept.");
     if (model->jitter > NOTABLE_TIME / 10 * model->base->elapsed)
-        say(list, "Waiting for ranks that are late by turns grows as the latest of more ranks does.");
+        say(list,
+            "Waiting for ranks that are late by turns grows as the latest of more ranks does.");
 }
 
 static void assume_gpu(const struct model *model, sentences *list)
@@ -123,16 +129,19 @@ static void warn_of_pattern(const struct model *model, sentences *list)
     if (model->request->terms[PART_HALO])
         return;
     if (base->messages.unknown_share > NOTABLE_BYTES)
-        say(list, "The pattern is unknown: %s of the point-to-point bytes fit none. Each rank is "
-                  "taken to keep its %.1f peers, and the range allows for more, all on other nodes.",
+        say(list,
+            "The pattern is unknown: %s of the point-to-point bytes fit none. Each rank is "
+            "taken to keep its %.1f peers, and the range allows for more, all on other nodes.",
             units_percent(base->messages.unknown_share).text, base->messages.irregular.peers);
     if (model_may_have_more_axes(model))
-        say(list, "%d ranks are too few to show whether the grid has more axes. The range allows "
-                  "for three: give --axes, or record 8 ranks or more.",
+        say(list,
+            "%d ranks are too few to show whether the grid has more axes. The range allows "
+            "for three: give --axes, or record 8 ranks or more.",
             base->layout.ranks);
     if (model_may_be_periodic(model))
-        say(list, "Axes of 2 do not show whether they wrap around, and are taken as open. The range "
-                  "allows for both: give --boundaries.");
+        say(list,
+            "Axes of 2 do not show whether they wrap around, and are taken as open. The range "
+            "allows for both: give --boundaries.");
     if (base->nccl > 0)
         say(list, "NCCL's traffic is priced as MPI's, since only MPI was calibrated.");
 }
@@ -143,19 +152,22 @@ static void warn_of_inputs(const struct model *model, sentences *list)
     struct quantity priced = units_seconds(model->priced.halo + model->priced.collectives);
     struct quantity spent = units_seconds(base->communication);
     if (model->excess > 0)
-        say(list, "The inputs disagree: by the machine file the run's messages take %s, but it "
-                  "spent only %s in MPI. The file is believed. If the run was on another network, "
-                  "give --recorded-on.",
+        say(list,
+            "The inputs disagree: by the machine file the run's messages take %s, but it "
+            "spent only %s in MPI. The file is believed. If the run was on another network, "
+            "give --recorded-on.",
             priced.text, spent.text);
     if (model->hidden > NOTABLE_TIME * base->elapsed)
-        say(list, "By the machine file the run's messages take %s, but it spent only %s in MPI. The "
-                  "difference is taken as hidden behind computation. If the run was on another "
-                  "network, give --recorded-on.",
+        say(list,
+            "By the machine file the run's messages take %s, but it spent only %s in MPI. The "
+            "difference is taken as hidden behind computation. If the run was on another "
+            "network, give --recorded-on.",
             priced.text, spent.text);
     if (model->other + model->jitter > 2 * NOTABLE_TIME * base->elapsed)
-        say(list, "Messages and steady imbalance explain only %s of the run's %s in MPI. The rest "
-                  "is carried over as waiting and other. A busy machine, I/O or a slower network "
-                  "(--recorded-on) can cause that.",
+        say(list,
+            "Messages and steady imbalance explain only %s of the run's %s in MPI. The rest "
+            "is carried over as waiting and other. A busy machine, I/O or a slower network "
+            "(--recorded-on) can cause that.",
             units_seconds(base->communication - model->other - model->jitter).text, spent.text);
     if (model->several_sizes && model->strong != model->looks_strong)
         say(list, "The inputs disagree: the runs look like %s scaling.",
@@ -175,8 +187,9 @@ static void warn_of_machine(const struct model *model, const struct prediction_r
         say(list, "The network between nodes was not measured. One of 1.5 us and 100 Gbit/s stands "
                   "in, and the range allows for ten times slower. Calibrate on two nodes.");
     if (row->per_node > 1 && !on->measured)
-        say(list, "Messages within a node were not measured; 0.5 us and 10 GB/s stand in. Calibrate "
-                  "with two ranks or more a node.");
+        say(list,
+            "Messages within a node were not measured; 0.5 us and 10 GB/s stand in. Calibrate "
+            "with two ranks or more a node.");
     double fit = fit_mean((row->nodes > 1 && off->measured ? off : on)->halo);
     if (fit > POOR_FIT)
         say(list, "The calibration misses its own timings by %s on average.",

@@ -19,9 +19,8 @@ enum {
 
 char *benchmark_source(const struct benchmark *benchmark, struct error *err)
 {
-    return install_path(benchmark->gpu ? "share/sonde/calibrate/gpu.cu"
-                                       : "share/sonde/calibrate/network.c",
-                        err);
+    return install_path(
+        benchmark->gpu ? "share/sonde/calibrate/gpu.cu" : "share/sonde/calibrate/network.c", err);
 }
 
 static void add_word(struct buffer *line, const char *word)
@@ -30,7 +29,8 @@ static void add_word(struct buffer *line, const char *word)
     shell_word(word, line);
 }
 
-/* Frees the line. While it runs, an interrupt ends it and not this process, which then tidies up. */
+/* Frees the line. While it runs, an interrupt ends it and not this process, which then tidies up.
+ */
 static int run_line(struct buffer *line, const char *what, const char *if_missing,
                     struct error *err)
 {

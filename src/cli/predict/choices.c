@@ -24,7 +24,8 @@ static int read_ranks(const char *text, rank_counts *ranks, struct error *err)
         at += strspn(at, " ");
         /* A zero in front is what "1,024" would leave. */
         if (*at == '0' || !number_take_digits(&at, LIMIT_RANKS, &count) || (*at && *at != ','))
-            return error_set(err, "--ranks takes numbers from 1 to %d with commas between, not '%s'",
+            return error_set(err,
+                             "--ranks takes numbers from 1 to %d with commas between, not '%s'",
                              LIMIT_RANKS, text);
         VEC_PUSH(ranks, (int32_t)count);
         if (!*at)

@@ -61,12 +61,13 @@ static int load_gpus(struct inputs *inputs, const struct settings *settings,
     bool moved = origin && request->gpu && strcmp(origin->name, request->gpu->name) != 0;
     if (!path && !counters && !moved)
         return 0;
-    if (kernel_inputs_load(kernels, settings, path ? path : settings_text(settings, "machine"), err))
+    if (kernel_inputs_load(kernels, settings, path ? path : settings_text(settings, "machine"),
+                           err))
         return -1;
     request->gpu = &kernels->gpu;
-    inputs->move = (struct gpu_move){&kernels->gpu,
-                                     kernels->profiled_on ? kernels->profiled_on : origin,
-                                     counters ? &kernels->profile : NULL, kernels->model};
+    inputs->move =
+        (struct gpu_move){&kernels->gpu, kernels->profiled_on ? kernels->profiled_on : origin,
+                          counters ? &kernels->profile : NULL, kernels->model};
     request->gpu_move = &inputs->move;
     return 0;
 }
@@ -81,7 +82,9 @@ static int load_machines(struct inputs *inputs, const struct settings *settings,
         return -1;
     inputs->request.network = &inputs->target.network;
     inputs->request.recorded_on = known ? &origin->network : NULL;
-    return load_gpus(inputs, settings, origin->has_gpu ? &origin->gpu : NULL, err);
+    /* With --kernels alone, the machine's GPU is the one to predict for, and not the run's. */
+    bool gpu_known = origin->has_gpu && (recorded_on || settings_given(settings, "gpu"));
+    return load_gpus(inputs, settings, gpu_known ? &origin->gpu : NULL, err);
 }
 
 static int load_order(struct inputs *inputs, const char *path, struct error *err)
@@ -134,7 +137,8 @@ static int load(struct inputs *inputs, const struct settings *settings, struct e
     for (int i = 0; i < count && status == EXIT_SUCCESS; i++)
         status = load_run(inputs, settings, runs[i], &request->runs, err);
     const char *path;
-    for (size_t i = 0; status == EXIT_SUCCESS && (path = settings_text_at(settings, "check", i)); i++)
+    for (size_t i = 0; status == EXIT_SUCCESS && (path = settings_text_at(settings, "check", i));
+         i++)
         status = load_run(inputs, settings, path, &request->checks, err);
     if (!request->ranks.count && !request->checks.count)
         add_usual_ranks(request);
@@ -175,7 +179,8 @@ int predict_scaling(const struct settings *settings, FILE *out, struct error *er
     int status = load(&inputs, settings, err);
     if (status == EXIT_SUCCESS) {
         struct prediction *prediction = predict(&inputs.request, err);
-        if (!prediction || write_prediction(prediction, settings_text(settings, "format"), out, err))
+        if (!prediction ||
+            write_prediction(prediction, settings_text(settings, "format"), out, err))
             status = EXIT_FAILURE;
         prediction_destroy(prediction);
     }

@@ -104,8 +104,9 @@ class Cluster:
         return [str(mpiexec), "-launcher", "rsh", "-launcher-exec", str(self.ssh),
                 "-hosts", self._host_list(slots)]
 
-    def limit_rate(self, rate: str) -> None:
-        shaper = f"root tbf rate {shlex.quote(rate)} burst 64kb latency 50ms"
+    def limit_rate(self, rate: str, burst: str = "64kb", queue: str = "50ms") -> None:
+        """An idle link passes `burst` at once, and drops what would wait longer than `queue`."""
+        shaper = shlex.join(["root", "tbf", "rate", rate, "burst", burst, "latency", queue])
         for host in self.hosts:
             self._shell(host, f"tc qdisc replace dev eth0 {shaper}")
             self._shell("switch", f"tc qdisc replace dev {host} {shaper}")

@@ -1,10 +1,11 @@
-// The page that `sonde report` and `sonde diff` write, with its data in the same file.
+// The page that `sonde report`, `diff` and `predict` write, with its data in the same file.
 import { startApp } from "../kit/app";
 import { h } from "../kit/dom";
 import * as state from "../kit/state";
 import { diffView, type Comparison } from "../report/diff_view";
 import { masthead, runSubtitle, runTitle } from "../report/masthead";
 import { nodeState, rankState } from "../report/parts";
+import { predictionView, type Prediction } from "../report/prediction_view";
 import type { Report } from "../report/types";
 import { reportView } from "../report/view";
 
@@ -28,6 +29,12 @@ function showComparison(comparison: Comparison): void {
   startApp(() => diffView(comparison));
 }
 
+function showPrediction(prediction: Prediction): void {
+  document.title = "Predicted scaling · Sonde";
+  startApp(() => predictionView(prediction));
+}
+
 const data = JSON.parse(document.getElementById("sonde-data")?.textContent ?? "") as object;
 if ("reports" in data) showComparison(data as Comparison);
+else if ("predictions" in data) showPrediction(data as Prediction);
 else showReport(data as Report);

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of an exchange: the least that one more message is taken to add, where noise says it adds none. */
+/* Of an exchange: the least that one more message is taken to add, where noise says it adds none.
+ */
 static const double LEAST_FURTHER = 1e-3;
 
 struct sample {
@@ -129,11 +130,10 @@ static void put_collective(json_t *calls, enum collective_kind kind, const sampl
         struct group_shape group = {sample->ranks, fmin(per_node, sample->ranks), per_node};
         double model = collective_seconds(network, kind, sample->bytes, group, &algorithm);
         fit_add(&fit, model, sample->seconds);
-        json_array_append_new(sizes,
-                              json_pack("{s:i, s:o, s:s, s:o}", "bytes", sample->bytes, "seconds",
-                                        json_measured(sample->seconds), "algorithm",
-                                        algorithm_name(algorithm), "model_seconds",
-                                        json_measured(model)));
+        json_array_append_new(sizes, json_pack("{s:i, s:o, s:s, s:o}", "bytes", sample->bytes,
+                                               "seconds", json_measured(sample->seconds),
+                                               "algorithm", algorithm_name(algorithm),
+                                               "model_seconds", json_measured(model)));
     }
     if (fit.samples)
         json_object_set_new(calls, collective_name(kind),
@@ -147,7 +147,8 @@ static int read_samples(sample_list *samples, const json_t *rows, struct error *
         struct sample sample;
         if (json_unpack(json_array_get(rows, i), "{s:s, s:s, s:i, s:i, s:i, s:F}", "test",
                         &sample.test, "link", &sample.link, "ranks", &sample.ranks, "messages",
-                        &sample.messages, "bytes", &sample.bytes, "seconds", &sample.seconds) != 0 ||
+                        &sample.messages, "bytes", &sample.bytes, "seconds",
+                        &sample.seconds) != 0 ||
             sample.ranks < 2 || sample.messages < 1 || sample.bytes < 1 ||
             !(sample.seconds > 1e-12 && sample.seconds < 1e6))
             return error_set(err, "sample %zu is not as the network benchmark writes them", i + 1);

@@ -280,6 +280,6 @@ double collective_seconds(const struct network *network, enum collective_kind ki
         }
     }
     /* What a collective took within one node says nothing about its stages between nodes. */
-    return least * (network->links[farthest(&call)].measured ? correction_for(network, kind, bytes)
-                                                             : 1);
+    return least *
+           (network->links[farthest(&call)].measured ? correction_for(network, kind, bytes) : 1);
 }

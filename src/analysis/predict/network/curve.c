@@ -43,13 +43,15 @@ static double fit_line(const struct curve_point *points, size_t count, struct cu
     return (double)count - step->latency * u1 - step->per_byte * v1;
 }
 
-/* cost[s][n] is the least for the first n points in s steps, of which the last starts at `start`. */
+/* cost[s][n] is the least for the first n points in s steps, of which the last starts at `start`.
+ */
 struct splits {
     double cost[CURVE_MAX_STEPS + 1][CURVE_MAX_POINTS + 1];
     size_t start[CURVE_MAX_STEPS + 1][CURVE_MAX_POINTS + 1];
 };
 
-/* Later steps have two points or more, and the last three, since larger messages follow its line. */
+/* Later steps have two points or more, and the last three, since larger messages follow its line.
+ */
 static void find_splits(const struct curve_point *points, size_t count, struct splits *splits)
 {
     struct curve_step unused;
@@ -114,9 +116,9 @@ struct fit_quality fit_from_json(const json_t *object)
 {
     double samples = fmin(fmax(json_number_value(json_object_get(object, "samples")), 0), 1e6);
     double mean = fmin(fmax(json_number_value(json_object_get(object, "mean_error")), 0), 10);
-    return (struct fit_quality){
-        mean * floor(samples), json_number_value(json_object_get(object, "max_error")),
-        (size_t)samples};
+    return (struct fit_quality){mean * floor(samples),
+                                json_number_value(json_object_get(object, "max_error")),
+                                (size_t)samples};
 }
 
 json_t *curve_json(const struct curve *curve)

@@ -90,7 +90,8 @@ static void add_stand_ins(struct network *network)
 static int read_corrections(struct network *network, const json_t *calls, struct error *err)
 {
     for (enum collective_kind kind = 0; kind < COLLECTIVE_KINDS; kind++) {
-        const json_t *sizes = json_object_get(json_object_get(calls, collective_name(kind)), "sizes");
+        const json_t *sizes =
+            json_object_get(json_object_get(calls, collective_name(kind)), "sizes");
         for (size_t i = 0; i < json_array_size(sizes); i++) {
             const json_t *row = json_array_get(sizes, i);
             double bytes = json_number_value(json_object_get(row, "bytes"));
