@@ -71,6 +71,15 @@ static void add_collectives(struct fabric_job *job, const struct comm_graph *gra
     free(exchanged);
 }
 
+void fabric_job_add_graph(struct fabric_job *job, const struct comm_graph *graph)
+{
+    for (int32_t rank = 0; rank < graph->ranks; rank++)
+        for (uint32_t pair = graph->first[rank]; pair < graph->first[rank + 1]; pair++)
+            add_flow(job, rank, graph->peer[pair], graph->bytes[pair]);
+    add_collectives(job, graph);
+    job->omitted_bytes += graph->omitted_bytes;
+}
+
 void fabric_job_from_profile(struct fabric_job *job, const char *name,
                              const struct profile *profile)
 {
@@ -83,11 +92,7 @@ void fabric_job_from_profile(struct fabric_job *job, const char *name,
         VEC_PUSH(&job->rank_hosts, host);
     }
     struct comm_graph *graph = comm_graph_from_profile(profile);
-    for (int32_t rank = 0; rank < graph->ranks; rank++)
-        for (uint32_t pair = graph->first[rank]; pair < graph->first[rank + 1]; pair++)
-            add_flow(job, rank, graph->peer[pair], graph->bytes[pair]);
-    add_collectives(job, graph);
-    job->omitted_bytes = graph->omitted_bytes;
+    fabric_job_add_graph(job, graph);
     comm_graph_destroy(graph);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 
+struct comm_graph;
 struct profile;
 
 struct fabric_flow {
@@ -32,6 +33,9 @@ struct fabric_job {
 /* The traffic of a profile, which may be loaded for a range of time only. */
 void fabric_job_from_profile(struct fabric_job *job, const char *name,
                              const struct profile *profile);
+
+/* Adds a graph's pairs and collectives to the flows and exchanges. */
+void fabric_job_add_graph(struct fabric_job *job, const struct comm_graph *graph);
 void fabric_job_clear(struct fabric_job *job);
 
 #endif

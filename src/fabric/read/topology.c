@@ -85,6 +85,9 @@ static int check_whole(const struct listing *listing, const char *name, struct f
                          name, listing->line ? listing->line : 1);
     if (check_links(listing, name, fabric, err) < 0)
         return -1;
+    if (!listing->has_picked && listing->run > 1 && listing->previous.port > 1)
+        return error_set(err, "%s:%zu: the file is cut: this switch's lower ports are missing",
+                         name, listing->line);
     if (listing->origin_line && listing->in_node && !is_listed(listing, listing->origin, 0))
         return error_set(err,
                          "%s:%zu: the file is cut: the node that this line names is not listed",

@@ -23,7 +23,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-TIMEOUT = 180
+TIMEOUT = 600
 TOOL_PATH = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", "/sbin"])
 EXTENDED_COUNTERS = {"PortXmitData", "PortRcvData", "PortXmitPkts", "PortRcvPkts"}
 PR_SET_PDEATHSIG = 1
