@@ -137,8 +137,8 @@ static int write_all(struct store *store, struct error *err)
     return 0;
 }
 
-/* Runs the select in `sql`, and visits the first of each run of records with one key. */
-static int visit_rows(struct clickhouse *self, store_visitor *visit, void *state, struct error *err)
+/* Runs the select in `sql`. With `by_key`, only the first of the records with one key counts. */
+static int visit_rows(struct clickhouse *self, bool by_key, store_visitor *visit, void *state, struct error *err)
 {
     buffer_printf(&self->sql, " FORMAT RowBinary");
     if (ask(self, NULL, err) != 0)
@@ -151,7 +151,7 @@ static int visit_rows(struct clickhouse *self, store_visitor *visit, void *state
         if (!last_name || strcmp(last_name, rows.record.name) != 0) {
             free(last_name);
             last_name = xstrdup(rows.record.name);
-        } else if (last.at == rows.record.at && last.id == rows.record.id) {
+        } else if (by_key && last.at == rows.record.at && last.id == rows.record.id) {
             continue;
         }
         last = rows.record;
@@ -182,7 +182,7 @@ static int select_keys(struct store *store, const struct store_query *query, sto
                       ") AND at >= %" PRId64 " AND at <= %" PRId64
                       " ORDER BY name, at, id, version DESC, written DESC",
                       query->from, query->to);
-        if (visit_rows(self, visit, state, err) != 0)
+        if (visit_rows(self, true, visit, state, err) != 0)
             return -1;
     }
     return 0;
@@ -196,7 +196,7 @@ static int select_written(struct store *store, const char *table, int64_t since,
                   "SELECT " PACKED_COLUMNS " FROM `%s`.sonde_%s WHERE written >= %" PRId64
                   " ORDER BY written DESC LIMIT %zu",
                   self->database, table, since, most);
-    return visit_rows(self, visit, state, err);
+    return visit_rows(self, false, visit, state, err);
 }
 
 static int drop_days(struct clickhouse *self, size_t server, const char *table, int64_t first_kept,

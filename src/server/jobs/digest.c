@@ -118,6 +118,7 @@ static void read_rank(struct digest *digest, const struct process_row *row)
     rank->rank = row->rank;
     rank->from = sane_time(row->init_ended);
     rank->to = sane_time(row->finalize_began ? row->finalize_began : row->ended);
+    rank->leaving = row->finalize_began && !row->finalize_ended && !row->ended;
     rank->finished = row->finalize_ended != 0;
     if (!known)
         index_add(&digest->local_ranks, row->world, (uint32_t)row->rank, NULL);
@@ -387,19 +388,31 @@ static void count_rank_time(struct reading *reading)
         if (rank && ns > rank->mpi_ns)
             rank->mpi_ns = ns;
     }
+    uint64_t counted = 0;
+    digest->facts.longest_ns = 0;
     VEC_FOR (rank, &digest->ranks) {
         if (!rank->from)
             continue;
         int64_t elapsed = span_length((struct span){rank->from, rank->to ? rank->to : reading->time});
         int64_t mpi = rank->mpi_ns < elapsed ? rank->mpi_ns : elapsed;
-        double seconds = (double)(elapsed - rank->counted_ns) / 1e9;
+        /* A rank that is early in MPI_Finalize waits there for the others. */
+        int64_t held = rank->leaving ? span_length((struct span){rank->from, reading->time}) : elapsed;
+        held = held > rank->counted_ns ? held : rank->counted_ns;
+        mpi += held - elapsed;
+        double seconds = (double)(held - rank->counted_ns) / 1e9;
         sample_count(reading->sample, Q_RANK_SECONDS, seconds);
         sample_count(reading->sample, Q_COMPUTING,
                      seconds - (double)(mpi - rank->counted_mpi_ns) / 1e9);
-        rank->counted_ns = elapsed;
+        rank->counted_ns = held;
         rank->counted_mpi_ns = mpi;
         rank->mpi_ns = 0;
+        if (rank->world != digest->facts.world)
+            continue;
+        counted += (uint64_t)held;
+        if (elapsed > digest->facts.longest_ns)
+            digest->facts.longest_ns = elapsed;
     }
+    digest->facts.counted_ns = sane_time((int64_t)counted);
 }
 
 /* A frame covers the time since the one before; one with the same time continues it. After lost

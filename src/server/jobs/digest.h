@@ -16,6 +16,7 @@ struct digest_facts {
     int64_t memory_bytes;
     uint64_t world;           /* the largest */
     int32_t ranks, ranks_here; /* of that world; `ranks_here` counts those that have started MPI */
+    int64_t longest_ns, counted_ns; /* of those ranks: the longest `to` - `from`, and the sum of their counted_ns */
     uint32_t ended, failed;
 
     int64_t progressed; /* when a call other than a poll last completed, or data moved */
@@ -29,7 +30,7 @@ struct digest_rank {
     uint64_t world;
     int32_t rank;
     int64_t from, to; /* between MPI_Init and MPI_Finalize; 0 until known */
-    uint32_t finished;
+    uint32_t leaving, finished; /* it is in MPI_Finalize; it has come out */
     int64_t counted_ns, counted_mpi_ns; /* already in samples */
     int64_t mpi_ns;                     /* of its busiest thread */
 };

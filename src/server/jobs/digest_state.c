@@ -24,12 +24,12 @@ static const struct column facts_columns[] = {
     COLUMN(digest_facts, cpus),         COLUMN(digest_facts, memory_bytes),
     COLUMN(digest_facts, world),        COLUMN(digest_facts, ranks),
     COLUMN(digest_facts, ranks_here),   COLUMN(digest_facts, ended),
-    COLUMN(digest_facts, failed), COLUMN(digest_facts, progressed), COLUMN(digest_facts, waiting), COLUMN(digest_facts, gpus), COLUMN(digest_facts, gpus_allocated), COLUMN(digest_facts, gpu_idle_since),
+    COLUMN(digest_facts, failed), COLUMN(digest_facts, longest_ns), COLUMN(digest_facts, counted_ns), COLUMN(digest_facts, progressed), COLUMN(digest_facts, waiting), COLUMN(digest_facts, gpus), COLUMN(digest_facts, gpus_allocated), COLUMN(digest_facts, gpu_idle_since),
 };
 static const struct column rank_columns[] = {
     COLUMN(digest_rank, process),          COLUMN_STEPS(digest_rank, world),
     COLUMN(digest_rank, rank),             COLUMN_STEPS(digest_rank, from),
-    COLUMN_STEPS(digest_rank, to),         COLUMN(digest_rank, finished),
+    COLUMN_STEPS(digest_rank, to),         COLUMN(digest_rank, leaving), COLUMN(digest_rank, finished),
     COLUMN_STEPS(digest_rank, counted_ns), COLUMN_STEPS(digest_rank, counted_mpi_ns),
 };
 static const struct column thread_columns[] = {

@@ -163,18 +163,46 @@ static void describe(struct job *job)
     job->is_node = job->origin->source == FROM_NODE;
 }
 
+/* A stream of the largest MPI world, or NULL. */
+static const struct digest_facts *largest_world(const struct job *job)
+{
+    const struct digest_facts *largest = NULL;
+    VEC_FOR (item, &job->streams) {
+        const struct digest_facts *facts = &(*item)->digest.facts;
+        if (facts->ranks_here && (!largest || facts->ranks > largest->ranks))
+            largest = facts;
+    }
+    return largest;
+}
+
+/* As in the report, every rank of a world that has ended was held for as long as the longest. */
+static void level_rank_time(struct job *job)
+{
+    const struct digest_facts *largest = largest_world(job);
+    double longest = 0, counted = 0, ranks = 0;
+    VEC_FOR (item, &job->streams) {
+        const struct digest_facts *facts = &(*item)->digest.facts;
+        if (!largest || !facts->ranks_here || facts->world != largest->world)
+            continue;
+        if (!facts->ended)
+            return;
+        longest = fmax(longest, (double)facts->longest_ns);
+        counted += (double)facts->counted_ns;
+        ranks += facts->ranks_here;
+    }
+    job->total.values[Q_RANK_SECONDS] += (ranks * longest - counted) / 1e9;
+}
+
 /* Whether every recording ended well, and the largest world had all its ranks. */
 static bool is_whole(const struct job *job)
 {
-    const struct digest_facts *largest = NULL;
+    const struct digest_facts *largest = largest_world(job);
     VEC_FOR (item, &job->streams) {
         const struct digest_facts *facts = &(*item)->digest.facts;
         if ((*item)->origin.source == FROM_RUN && (!facts->ended || facts->failed))
             return false;
         if (job->origin->source != FROM_SCHEDULER && !job->recorded && !facts->ended)
             return false;
-        if (facts->ranks_here && (!largest || facts->ranks > largest->ranks))
-            largest = facts;
     }
     int64_t missing = largest ? largest->ranks : 0;
     VEC_FOR (item, &job->streams)
@@ -218,6 +246,7 @@ void job_sum_up(struct job *job, int64_t now)
     sample_reset(&job->now);
     VEC_FOR (stream, &job->streams)
         add_stream(job, *stream, now);
+    level_rank_time(job);
 
     bool scheduled = job->origin->source == FROM_SCHEDULER;
     if (job->changes_at)

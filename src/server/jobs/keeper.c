@@ -269,9 +269,13 @@ static void evict(struct keeper *keeper, int64_t forget_before)
 int keeper_tend(struct keeper *keeper, int64_t forget_before, struct error *err)
 {
     int64_t now = store_clock();
-    VEC_FOR (job, &keeper->catalog->jobs)
-        if ((*job)->state == JOB_RUNNING && (*job)->changes_at <= now)
-            keeper_touch(keeper, *job);
+    VEC_FOR (job, &keeper->catalog->jobs) {
+        if ((*job)->state != JOB_RUNNING || (*job)->changes_at > now)
+            continue;
+        /* Its last frames may have gone to a server that died before it saved their totals. */
+        (*job)->behind |= keeper->shared;
+        keeper_touch(keeper, *job);
+    }
     if (save(keeper, keeper->shared ? 0 : SAVE_PERIOD, err) != 0)
         return -1;
     if (keeper->shared && now - keeper->polled >= SECOND / 2 && poll_store(keeper, err) != 0)

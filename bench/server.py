@@ -1,0 +1,249 @@
+"""`sonde serve`: 2,000 nodes of 32 ranks, the limit of ingest, and the cost of its views.
+
+Every node replays the frames of one real recording of examples/halo on 32 ranks, all on loopback.
+"""
+
+import argparse
+import importlib
+import resource
+import sqlite3
+import statistics
+import struct
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import harness
+from harness import Bench, BenchError, estimate
+from harness.serving import HEADER_BYTES, Links, Node, Server, fetch, split_frames
+
+INTERVAL = 10
+NODES, NODES_A_JOB = 2000, 2
+BATCH = 500  # frames in a bare insert, and in flight to the server
+
+
+@dataclass
+class Frames:
+    opening: list[bytes]  # they define the ranks and call sites
+    steady: bytes
+    closing: list[bytes]
+
+
+def record(bench: Bench) -> Frames:
+    folder, interval = bench.options.run or bench.new_folder(), 1 if bench.quick else INTERVAL
+    if not bench.options.run:
+        halo = [*harness.mpiexec(32), str(harness.compile_program("examples/halo"))]
+        with harness.start(bench.recorded([*halo, "--steps", "1000000"], "--interval", str(interval),
+                                          folder=folder), stderr=subprocess.DEVNULL) as job:
+            time.sleep(5 + 3 * interval)
+            job.terminate()
+    frames = split_frames(next(folder.glob("*.sonde")).read_bytes())
+    if bench.report(folder)["ranks"] != 32 or len(frames) < 4:
+        raise BenchError("the recording needs 32 ranks on one node, and four frames")
+    middle = max(range(2, len(frames) - 1), key=lambda at: (len(frames[at]), at))
+    content = struct.unpack_from("<I", frames[middle], 36)[0]
+    bench.figure("a node's frame, bytes",
+                 f"{len(frames[middle]) - HEADER_BYTES} ({content} unpacked)")
+    return Frames(frames[:middle], frames[middle], frames[middle + 1:])
+
+
+def open_nodes(server: Server, frames: Frames, count: int, when: float, first: int = 0) -> list[Node]:
+    nodes = [Node(number, number // NODES_A_JOB) for number in range(first, first + count)]
+    with Links(server, 50) as links:
+        links.flood([node.request((frame, when) for frame in frames.opening) for node in nodes])
+    return nodes
+
+
+def check_totals(server: Server, jobs: int) -> None:
+    """Every node sent the same, so a frame that was lost or counted twice shows."""
+    page = server.get("jobs?limit=1000")
+    totals = {job["metrics"]["bytes"] for job in page["jobs"]}
+    if page["total"] != jobs or len(totals) != 1 or not totals.pop():
+        raise BenchError("the server's totals are not what was sent")
+
+
+def hold(bench: Bench, frames: Frames) -> None:
+    """Each node has a connection and reports in its turn, while a jobs page is read."""
+    count, intervals = (200, 1) if bench.quick else (NODES, 6)
+    with Server(bench.new_folder()) as server:
+        nodes = open_nodes(server, frames, count, time.time() - INTERVAL)
+        waits: list[list[float]] = [[] for _ in range(intervals)]
+        pages, files = [], []
+        with Links(server, count) as links, server.connect() as reader:
+            began, cpu = time.time(), server.cpu_seconds()
+            due: dict[int, float] = {}
+
+            def collect(timeout: float) -> None:
+                for place in links.answered(max(0, timeout)):
+                    was_due = due.pop(place)
+                    waits[int((was_due - began) / INTERVAL + 1e-6)].append(time.time() - was_due)
+
+            for turn in range(intervals * count):
+                when, place = began + turn * INTERVAL / count, turn % count
+                while time.time() < when or place in due:
+                    collect(1 if place in due else when - time.time())
+                links.links[place].sendall(nodes[place].request([(frames.steady, when)]))
+                due[place] = when
+                if turn % 40 == 0:
+                    while due:
+                        collect(1)
+                    pair = [("/api/v1/jobs", pages), ("/api/v1/openapi.yaml", files)]
+                    for path, seconds in pair[::1 if turn % 80 else -1]:
+                        seconds.append(fetch(reader, path)[0])
+            while due:
+                collect(1)
+            share = (server.cpu_seconds() - cpu) / (time.time() - began)
+            check_totals(server, count // NODES_A_JOB)
+            sizes = [fetch(reader, path)[1] for path in ("/api/v1/jobs", "/api/v1/openapi.yaml")]
+        bench.figure(f"{count} nodes every {INTERVAL} s: server's CPU, %", f"{100 * share:.1f}")
+        bench.figure("median wait to be durable by interval, ms",
+                     " ".join(f"{1e3 * statistics.median(each):.1f}" for each in waits))
+        bench.goal("backlog: longest wait, last interval", max(waits[-1]), at_most=1, unit=" s")
+        bench.goal("peak memory", server.peak_bytes() / 2**20, at_most=1024, unit=" MiB")
+        bench.figure(f"jobs page of {sizes[0]} bytes, under that load, ms",
+                     f"{estimate([1e3 * each for each in pages]):.3f}")
+        bench.figure(f"static file of {sizes[1]} bytes, ms",
+                     f"{estimate([1e3 * each for each in files]):.3f}")
+        bench.goal("jobs page / that smaller static file", harness.paired_ratio(pages, files),
+                   at_most=5)
+    stored = sum(path.stat().st_size for path in server.folder.iterdir())
+    sent = count * (sum(map(len, frames.opening)) + intervals * len(frames.steady))
+    bench.figure("bytes in SQLite / bytes of frames", f"{stored / sent:.2f}")
+
+
+def bare_sqlite(path: Path, frame: bytes, count: int) -> float:
+    """The server's table and settings, and a durable commit for each batch."""
+    database = sqlite3.connect(path)
+    database.executescript(
+        "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+        "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4096;"
+        "CREATE TABLE t (name TEXT, at, id, version, written, value BLOB, UNIQUE (name, at, id));"
+        "CREATE INDEX w ON t (written)")
+    rows = [(f"{i % NODES // NODES_A_JOB:016x}", i // NODES, i % NODES, i, i, frame)
+            for i in range(count)]
+    began = time.perf_counter()
+    for at in range(0, count, BATCH):
+        with database:
+            database.executemany("INSERT INTO t VALUES (?, ?, ?, ?, ?, ?)", rows[at:at + BATCH])
+    seconds = time.perf_counter() - began
+    database.close()
+    path.unlink()
+    return seconds
+
+
+def bare_clickhouse(clickhouse: Any, frame: bytes, count: int) -> float:
+    clickhouse.query("DROP TABLE IF EXISTS sonde.bare")
+    clickhouse.query("CREATE TABLE sonde.bare AS sonde.sonde_frames")
+    length, rest = bytearray(), len(frame)
+    while rest:
+        length.append(rest & 0x7f | (0x80 if rest > 0x7f else 0))
+        rest >>= 7
+    now = time.time_ns()
+    batches = [b"INSERT INTO sonde.bare FORMAT RowBinary\n" + b"".join(
+        b"\x10%016x" % (i % NODES // NODES_A_JOB) +
+        struct.pack("<qqqq", i // NODES, i % NODES, now, now) + length + frame
+        for i in range(at, min(count, at + BATCH))) for at in range(0, count, BATCH)]
+    began = time.perf_counter()
+    for batch in batches:
+        clickhouse.query(batch)
+    return time.perf_counter() - began
+
+
+def limit(bench: Bench, frames: Frames, engine: str, flags: Sequence[str],
+          bare: Callable[[int], float]) -> None:
+    count, turns = (200, 2) if bench.quick else (NODES, 4)
+    with Server(bench.new_folder(), flags) as server:
+        rounds = bench.rounds(5)
+        began = time.time() - INTERVAL * turns * (rounds + 1)
+        nodes = open_nodes(server, frames, count, began)
+        cpu = server.cpu_seconds()
+
+        def ingest() -> float:
+            with Links(server, min(BATCH, count)) as links:
+                return links.flood([
+                    node.request([(frames.steady, began + INTERVAL * node.sequence)])
+                    for _ in range(turns) for node in nodes])
+
+        seconds = harness.interleave({"server": ingest, "bare": lambda: bare(count * turns)}, rounds)
+        time.sleep(1)
+        check_totals(server, count // NODES_A_JOB)
+        sent = sum(node.sequence - len(frames.opening) for node in nodes)
+        cost = (server.cpu_seconds() - cpu) / sent
+    rates = {name: estimate([count * turns / each for each in samples])
+             for name, samples in seconds.items()}
+    bench.figure(f"{engine}: limit, frames/s", f"{rates['server']:.0f}")
+    bench.figure(f"{engine}: that is nodes at {INTERVAL} s", f"{rates['server'].value * INTERVAL:.0f}")
+    bench.figure(f"{engine}: server's CPU a frame, us", f"{1e6 * cost:.0f}")
+    bench.figure(f"{engine}: bare inserts of the same frames, /s", f"{rates['bare']:.0f}")
+    bench.goal(f"{engine}: ingest / bare inserts",
+               harness.paired_ratio(seconds["bare"], seconds["server"]), at_least=0.5)
+
+
+def fill(server: Server, frames: Frames, hours: int, jobs: int, now: float) -> None:
+    """Each hour has `jobs` ended jobs of two nodes and ten frames, the newest sent last."""
+    with Links(server, 50) as links:
+        for hour in reversed(range(hours)):
+            requests = []
+            for number in range(hour * jobs * NODES_A_JOB, (hour + 1) * jobs * NODES_A_JOB):
+                job = number // NODES_A_JOB
+                began = now - 3600 * (hour + 1) + 3000 * (job % jobs) / jobs
+                sent = [*frames.opening, *[frames.steady] * 10, *frames.closing]
+                requests.append(Node(number, job).request(
+                    (frame, began + INTERVAL * at) for at, frame in enumerate(sent)))
+            links.flood(requests)
+
+
+def history(bench: Bench, frames: Frames) -> None:
+    jobs, now = 10 if bench.quick else 100, time.time()
+    with Server(bench.new_folder()) as short, Server(bench.new_folder()) as long:
+        for server, hours in (short, 2), (long, 20):
+            fill(server, frames, hours, jobs, now)
+        time.sleep(2)
+        job = short.get("jobs?q=user1&sort=job_id")["jobs"][0]
+        past = f"from={now - 3000}&to={now - 1500}"
+        views = {"jobs": "jobs", "jobs in a range": f"jobs?{past}", "a job": f"jobs/{job['id']}",
+                 "its series": f"jobs/{job['id']}/series", "its report": f"jobs/{job['id']}/report",
+                 "nodes": "nodes", "nodes in a range": f"nodes?{past}",
+                 "cluster series": f"series?{past}", "I/O": f"io?{past}", "alerts": "alerts"}
+        with short.connect() as one, long.connect() as ten:
+            for name, path in views.items():
+                def timer(link: Any, path: str = path) -> Callable[[], float]:
+                    return lambda: fetch(link, f"/api/v1/{path}")[0]
+
+                seconds = harness.interleave({"1": timer(one), "10": timer(ten)}, bench.rounds(15))
+                bench.goal(f"10 x history: {name} ({1e3 * estimate(seconds['1']).value:.2f} ms)",
+                           harness.paired_ratio(seconds["10"], seconds["1"]), at_most=2)
+
+
+def measure(bench: Bench) -> None:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    parts = bench.options.only or ["hold", "sqlite", "clickhouse", "history"]
+    frames = record(bench)
+    if "hold" in parts:
+        hold(bench, frames)
+    if "sqlite" in parts:
+        limit(bench, frames, "SQLite", [],
+              lambda count: bare_sqlite(bench.scratch / "bare.db", frames.steady, count))
+    if "clickhouse" in parts:
+        sys.path.append(str(harness.ROOT / "tests" / "e2e"))
+        with importlib.import_module("testbed.clickhouse").ClickHouse(bench.new_folder()) as engine:
+            limit(bench, frames, "ClickHouse", engine.flags,
+                  lambda count: bare_clickhouse(engine, frames.steady, count))
+    if "history" in parts:
+        history(bench, frames)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--only", action="append",
+                        choices=["hold", "sqlite", "clickhouse", "history"], help="may be repeated")
+    parser.add_argument("--run", type=lambda text: Path(text).resolve(),
+                        help="replay this recording of one node with 32 ranks")
+
+
+if __name__ == "__main__":
+    harness.main(measure, __doc__, add_options)
