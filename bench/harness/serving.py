@@ -118,6 +118,8 @@ class Links:
         self._poll = select.epoll()
         for link in self.links:
             self._poll.register(link, select.EPOLLIN)
+        # The server soon hangs up on a new connection that stays silent.
+        self.flood([Node(0, 0).request([])] * count)
 
     def __enter__(self) -> "Links":
         return self

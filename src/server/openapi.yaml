@@ -47,7 +47,7 @@ paths:
     get: {summary: Who the caller is, responses: {"200": *user, default: *failure}}
   /api/v1/users:
     get:
-      summary: The users who have passwords, as `users` (administrators)
+      summary: The users who have a password or a role, as `users` of user, role and password (administrators)
       parameters: [&limit {$ref: "#/components/parameters/limit"}, &offset {$ref: "#/components/parameters/offset"}]
       responses: *done
   /api/v1/users/{user}:

@@ -1,4 +1,4 @@
-/* The server's tables in the store. docs/server.md describes their records. */
+/* The server's tables in the store, each with its records' name, at and id, and then their value. */
 #ifndef SONDE_SERVER_JOBS_TABLES_H
 #define SONDE_SERVER_JOBS_TABLES_H
 
