@@ -6,6 +6,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE
 install(FILES modulefile DESTINATION share/modulefiles/sonde RENAME ${PROJECT_VERSION})
 install(DIRECTORY systemd/ DESTINATION lib/systemd/system FILES_MATCHING PATTERN *.service)
 install(DIRECTORY systemd/ DESTINATION share/doc/sonde/examples FILES_MATCHING PATTERN *.conf)
+install(FILES grafana.json DESTINATION share/sonde)
 
 # The command writes its own manual pages and completion, so a cross build goes without.
 if(NOT CMAKE_CROSSCOMPILING)

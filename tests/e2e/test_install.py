@@ -39,6 +39,7 @@ def test_the_main_job_runs(prefix):
     report = json.loads(sonde("report", "ring.run", "--format", "json").stdout)
     assert (report["ranks"], report["complete"]) == (2, True)
     assert sonde("report", "ring.run", "--format", "html").stdout.lower().startswith("<!doctype")
+    assert json.loads((prefix / "share/sonde/grafana.json").read_text())["panels"]
 
 
 @pytest.mark.parametrize("part", ["network", "gpu"])

@@ -2,23 +2,13 @@
 
 import json
 import re
-from urllib.parse import parse_qs, urlparse
 
 import pytest
-from support import BUILD, compile_program
-from support.pages import drag, figures, page_data, page_url, write_page
+from support import compile_program
+from support.pages import drag, figures, page_data, page_url, state, write_page
+from support.site import synthetic
 
 FACE = 32768
-
-
-def synthetic(sonde, *options):
-    folder = sonde.new_folder()
-    sonde.execute([BUILD / "tools" / "sonde-synth", "--jitter", "0", *options, folder]).expect()
-    return sonde.open(folder)
-
-
-def state(page):
-    return {key: value for key, [value] in parse_qs(urlparse(page.url()).fragment).items()}
 
 
 def cells(blocks):

@@ -34,8 +34,11 @@ class Page(Remote):
 
     def rows(self, table):
         """The shown rows of the kit's table with that id, as {heading: text}."""
-        head, *body = self.locator(f'[data-table="{table}"] table').first().evaluate(
-            "table => [...table.rows].map(row => [...row.cells].map(cell => cell.innerText))")
+        # In one step, since a live page replaces its tables.
+        read = ("selector => [...document.querySelector(selector)?.rows ?? []]"
+                ".map(row => [...row.cells].map(cell => cell.innerText))")
+        head, *body = self.until(lambda: self.evaluate(read, f'[data-table="{table}"] table'),
+                                 f"the table {table}")
         return [dict(zip(head, row)) for row in body if len(row) == len(head)]
 
     def until(self, condition, what):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from urllib.parse import parse_qs, urlparse
 
 
 def write_page(sonde, *arguments):
@@ -20,14 +21,19 @@ def page_data(path):
     return json.loads(re.search(r'id="sonde-data">(.*?)</script>', text)[1])
 
 
+def state(page):
+    """What the page keeps in its address."""
+    return {key: value for key, [value] in parse_qs(urlparse(page.url()).fragment).items()}
+
+
 def figures(page, within="main"):
     """The large numbers, as {label: text}."""
     return dict(page.locator(f"{within} .figures > div").evaluateAll(
         "all => all.map(one => ['dt', 'b'].map(tag => one.querySelector(tag).innerText))"))
 
 
-def drag(page, chart, start, end):
-    """Brushes a chart over time, between two fractions of its width."""
+def drag(page, chart, start, end, undo="Whole run"):
+    """Brushes a chart over time, between two fractions of its width, until `undo` is offered."""
     area = page.locator(f'[aria-label="{chart}"] .u-over').first()
     area.scrollIntoViewIfNeeded()
     box = area.boundingBox()
@@ -36,4 +42,4 @@ def drag(page, chart, start, end):
     page.mouse.down()
     page.mouse.move(box["x"] + end * box["width"], y, steps=3)
     page.mouse.up()
-    page.getByRole("button", name="Whole run").waitFor()
+    page.getByRole("button", name=undo).waitFor()

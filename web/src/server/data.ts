@@ -9,6 +9,9 @@ interface Entry {
   path: string;
   live: boolean;
   loading: boolean;
+
+  /** When it may be refreshed, on the clock of `performance`. */
+  due?: number;
   data?: unknown;
   failure?: Failure;
 
@@ -26,6 +29,10 @@ export interface Wanted<T = never> {
   /** Show "Loading" instead of the answer to the previous query, while waiting. */
   exact?: boolean;
 }
+
+/** A slow answer, such as a large job's report, is asked for less often. */
+const PAUSE_PER_WAIT = 8;
+const LONGEST_PAUSE_MS = 60_000;
 
 let entries = new Map<string, Entry>();
 let previous = new Map<string, Entry>();
@@ -52,6 +59,7 @@ export function forgetData(): void {
 
 /** While the server is away the last answer stands. A refusal removes it. */
 async function load(url: string, entry: Entry): Promise<void> {
+  const start = performance.now();
   entry.loading = true;
   try {
     entry.data = await request("GET", url);
@@ -61,6 +69,8 @@ async function load(url: string, entry: Entry): Promise<void> {
     if (entry.borrowed || !isPassing(entry.failure)) entry.data = undefined;
   }
   entry.loading = entry.borrowed = false;
+  const end = performance.now();
+  entry.due = end + Math.min(LONGEST_PAUSE_MS, PAUSE_PER_WAIT * (end - start));
 }
 
 function isPassing({ status }: Failure): boolean {
@@ -123,7 +133,7 @@ export async function reload(): Promise<void> {
 
 /** Fetches what is live, without drawing. */
 export function refreshLive(): Promise<void> {
-  return loadEach((entry) => entry.live && !entry.loading);
+  return loadEach((entry) => entry.live && !entry.loading && (entry.due ?? 0) <= performance.now());
 }
 
 /** Of what the last drawing asked for. `outage` is why the figures on the page are old. */

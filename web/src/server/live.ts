@@ -8,10 +8,7 @@ import { isReaderBusy } from "./place";
 import { now, pastRange } from "./range";
 import { badge } from "./widgets";
 
-const LEAST_PAUSE_MS = 2000;
-
-/** A slow answer, such as a large job's report, is asked for less often. */
-const PAUSE_PER_WAIT = 4;
+const PAUSE_MS = 2000;
 
 const indicator = h("span.liveness.screen-only");
 let paused = false;
@@ -52,10 +49,8 @@ async function update(): Promise<void> {
 }
 
 export async function keepLive(): Promise<never> {
-  for (let pause = LEAST_PAUSE_MS; ;) {
-    await new Promise((resume) => setTimeout(resume, pause));
-    const start = performance.now();
+  for (;;) {
+    await new Promise((resume) => setTimeout(resume, PAUSE_MS));
     await update();
-    pause = Math.max(LEAST_PAUSE_MS, PAUSE_PER_WAIT * (performance.now() - start));
   }
 }
