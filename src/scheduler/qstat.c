@@ -134,7 +134,7 @@ static int add_job(const struct reading *reading, const char *id, struct error *
     return 0;
 }
 
-int qstat_read(struct line_reader *lines, bool utc, struct batch_list *list, struct error *err)
+int qstat_read(struct line_reader *lines, bool live, struct batch_list *list, struct error *err)
 {
     list->scheduler = "pbs";
     int is_json = json_file_follows(lines, err);
@@ -145,7 +145,8 @@ int qstat_read(struct line_reader *lines, bool utc, struct batch_list *list, str
     for (void *at = json_object_iter(jobs); at && result == 0;
          at = json_object_iter_next(jobs, at)) {
         const char *id = json_object_iter_key(at);
-        if (add_job(&(struct reading){list, json_object_iter_value(at), utc}, id, err) != 0)
+        struct reading reading = {list, json_object_iter_value(at), .utc = live};
+        if (add_job(&reading, id, live ? NULL : err) != 0 && !live)
             result = error_prefix(err, "%s: job %s", line_reader_name(lines), id);
     }
     json_decref(jobs);

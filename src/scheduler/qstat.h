@@ -5,9 +5,10 @@
 #include "base/line_reader.h"
 #include "scheduler/job.h"
 
-/* qstat prints dates in its own time zone, without naming it. That is UTC if `utc` is set, and
- * otherwise taken to be this process's. */
-int qstat_read(struct line_reader *lines, bool utc, struct batch_list *list, struct error *err);
+/* qstat prints dates in its own time zone, without naming it. Output that is `live` has them in
+ * UTC, and a malformed job in it is left out, so that it hides no other. In a saved file they are
+ * in this process's zone, and a malformed job is an error. */
+int qstat_read(struct line_reader *lines, bool live, struct batch_list *list, struct error *err);
 
 /* For the readers of the two forms, which give an object of each job's attributes, by job id. */
 json_t *qstat_text_attributes(struct line_reader *lines, struct error *err);

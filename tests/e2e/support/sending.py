@@ -52,6 +52,7 @@ class LiveJob:
     def finish(self):
         (self.directory / "stop").touch()
         self.recording.result = self.job.wait().expect()
+        wait_until(lambda: not self.recording.agents(), "the agents to leave")
         return self.recording
 
 

@@ -17,9 +17,10 @@ import signal
 import socket
 import subprocess
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Union
+from typing import Iterator, Union
 
 Word = Union[str, int, Path]
 
@@ -147,6 +148,29 @@ class Cluster:
                     if name in (None, (entry / "comm").read_text(errors="replace").strip()):
                         found.append(int(entry.name))
         return found
+
+    @contextlib.contextmanager
+    def system_root(self, host: str) -> Iterator[Path]:
+        """A folder for --system-root whose proc/ shows the processes of that host alone."""
+        proc = self.directory / f"root-{host}" / "proc"
+        proc.mkdir(parents=True)
+        for name in "stat", "meminfo":
+            (proc / name).symlink_to(f"/proc/{name}")
+        network, stopped = _network_of(self._keepers[host].pid), threading.Event()
+
+        def follow() -> None:
+            while not stopped.wait(0.05):
+                for pid in filter(str.isdigit, os.listdir("/proc")):
+                    if not (proc / pid).is_symlink() and _network_of(pid) == network:
+                        (proc / pid).symlink_to(f"/proc/{pid}")
+
+        with ThreadPoolExecutor(1) as thread:
+            following = thread.submit(follow)
+            try:
+                yield proc.parent
+            finally:
+                stopped.set()
+            following.result()
 
     def close(self) -> None:
         for pid in self.processes():
