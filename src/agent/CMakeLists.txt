@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-sonde_library(sonde_agent sonde_client optional_DW optional_HWLOC Threads::Threads ${CMAKE_DL_LIBS})
+sonde_library(sonde_agent sonde_client sonde_fabric optional_DW optional_HWLOC Threads::Threads ${CMAKE_DL_LIBS})
 sonde_registry(sonde_agent agent_sources "struct source" source_*.c)
 sonde_registry(sonde_agent agent_sinks "struct sink" sink_*.c)
 

@@ -89,7 +89,8 @@ void local_port_read(struct local_port *port, uint32_t wanted)
     /* Some RoCE drivers have only counters of their own, whose data is in bytes. */
     static const char *const drivers[] = {"tx_bytes", "rx_bytes", "tx_pkts", "rx_pkts"};
     struct fabric_reading *reading = &port->reading;
-    reading->present = reading->wide = 0;
+    reading->present &= ~wanted;
+    reading->wide &= ~wanted;
     for (size_t counter = 0; counter < FABRIC_COUNTERS; counter++) {
         const struct fabric_counter_info *info = &fabric_counters[counter];
         uint64_t *value = &reading->values[counter];

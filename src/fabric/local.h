@@ -18,8 +18,8 @@ typedef VEC(struct local_port) local_ports;
 local_ports local_ports_find(const char *root);
 void local_ports_clear(local_ports *ports);
 
-/* Reads the counters whose bits are in `wanted`. One that is missing, or is not a number, is left
- * out. Each costs a call to the adapter's firmware. */
+/* Reads the counters whose bits are in `wanted`, and keeps the others. One that is missing, or is
+ * not a number, is left out. Each costs a call to the adapter's firmware. */
 void local_port_read(struct local_port *port, uint32_t wanted);
 
 #endif

@@ -21,6 +21,7 @@ struct run {
     void *state;
     size_t next, count;
     int flying;
+    uint64_t check_at; /* no deadline is earlier */
     struct slot slots[PIPELINE_MOST_WINDOW];
 };
 
@@ -65,15 +66,16 @@ static struct slot *most_urgent(struct run *run)
  * none. */
 static int step(struct run *run, struct error *err)
 {
-    struct slot *urgent = most_urgent(run);
     uint64_t now = ticks_monotonic();
-    int wait_ms = urgent->deadline > now ? (int)((urgent->deadline - now) / MILLISECOND) + 1 : 0;
+    if (run->check_at <= now)
+        run->check_at = most_urgent(run)->deadline;
+    int wait_ms = run->check_at > now ? (int)((run->check_at - now) / MILLISECOND) + 1 : 0;
     uint32_t id = 0;
     enum pipeline_event event = run->pipeline->receive(run->state, wait_ms, &id, err);
     if (event == PIPELINE_FAILED)
         return -1;
     if (event == PIPELINE_NOTHING)
-        return wait_ms ? 0 : try_again(run, urgent, err);
+        return wait_ms ? 0 : try_again(run, most_urgent(run), err);
     struct slot *slot = &run->slots[id % PIPELINE_MOST_WINDOW];
     if (!id || slot->id != id)
         return 0;

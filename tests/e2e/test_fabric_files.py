@@ -95,6 +95,36 @@ def test_own_ports_are_read_whatever_one_of_them_holds(sonde):
     assert "saturated" in sonde(*options).expect().stdout
 
 
+def test_the_agent_counts_own_ports_as_network_traffic(sonde):
+    root = sonde.directory / "root"
+    zeros = dict.fromkeys(["port_xmit_data", "port_rcv_data", "symbol_error"], 0)
+    write_port(root, "mlx4_0", counters=dict.fromkeys(zeros, "N/A (no PMA)"))
+    write_port(root, "mlx4_1", counters={**zeros, "port_xmit_data": 2**32 - 1})
+    write_port(root, "mlx5_0", counters=zeros)
+    write_port(root, "mlx5_1", "Ethernet", counters=zeros)
+    for name, text in {"sys/class/net/ib0/type": "32\n", "proc/net/dev": "ib0:" + " 0" * 16}.items():
+        (root / name).parent.mkdir(parents=True)
+        (root / name).write_text(text)
+    raise_counters = "; ".join(f"echo {value} > new && mv new root/{path}" for path, value in [
+        ("sys/class/infiniband/mlx4_1/ports/1/counters/port_rcv_data", 1),
+        ("sys/class/infiniband/mlx5_0/ports/1/counters/port_xmit_data", 1000),
+        ("sys/class/infiniband/mlx5_0/ports/1/counters/symbol_error", 7),
+        ("sys/class/infiniband/mlx5_1/ports/1/counters/port_rcv_data", 25),
+        ("proc/net/dev", "ib0:" + " 9" * 16)])
+    job, recording = sonde.start(["sh", "-c", "until [ -e done ]; do sleep 0.05; done"],
+                                 "--system-root", root, "--interval", "0.05")
+    with job:
+        recording.await_report(lambda report: report["health"], "a sample")
+        sonde.execute(["sh", "-c", raise_counters]).expect()
+        (sonde.directory / "done").touch()
+        job.wait().expect()
+    (node,) = recording.report["health"]["nodes"]
+    assert {device["name"]: (device["bytes_read"], device["bytes_written"], device["errors"])
+            for device in node["devices"]} == {
+        "mlx4_1:1": (4, None, 0), "mlx5_0:1": (0, 4000, 7), "mlx5_1:1": (100, 0, 0)}
+    assert any("saturated" in gap["why"] for gap in recording.report["not_measured"])
+
+
 @pytest.mark.parametrize("layer, device, message", [
     (None, False, "no InfiniBand adapter"), ("Ethernet", False, "RoCE"),
     ("InfiniBand", False, "ib_umad"), ("InfiniBand", True, "no permission")])

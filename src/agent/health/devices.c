@@ -2,6 +2,7 @@
 #include "agent/health/devices.h"
 
 #include "agent/clock.h"
+#include "agent/health/infiniband.h"
 #include "agent/procfs.h"
 #include "base/memory.h"
 #include "base/number.h"
@@ -9,6 +10,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
+#include <net/if_arp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,8 +64,8 @@ int64_t health_add(int64_t sum, int64_t more)
     return (int64_t)(((uint64_t)sum + (uint64_t)more) & INT64_MAX);
 }
 
-static struct health_device_row *add_row(struct device_reader *reader, uint32_t kind,
-                                         const char *name)
+struct health_device_row *device_reader_add(struct device_reader *reader, uint32_t kind,
+                                            const char *name)
 {
     VEC_PUSH(&reader->rows, (struct health_device_row){0, kind, names_keep(&reader->names, name),
                                                        -1, -1, -1, -1, -1, -1});
@@ -115,7 +117,7 @@ static void read_disks(struct device_reader *reader)
             !looks_like_whole_disk(reader, name) ||
             health_read_numbers(line + end, fields, FIELDS) != FIELDS)
             continue;
-        struct health_device_row *row = add_row(reader, HEALTH_DISK, name);
+        struct health_device_row *row = device_reader_add(reader, HEALTH_DISK, name);
         row->read_bytes = health_scale(fields[SECTORS_READ], SECTOR_BYTES);
         row->written_bytes = health_scale(fields[SECTORS_WRITTEN], SECTOR_BYTES);
         row->operations = health_add(fields[READS], fields[WRITES]);
@@ -125,16 +127,21 @@ static void read_disks(struct device_reader *reader)
 }
 
 /* Bonds, bridges and VLANs repeat the traffic of the interfaces below them. */
-static bool is_stacked(const struct device_reader *reader, const char *name)
+static enum interface_kind kind_of(const struct device_reader *reader, const char *name)
 {
     char text[512];
     procfs_read(text, sizeof text, reader->root, "sys/class/net/%s/uevent", name);
     const char *type = procfs_field(text, "DEVTYPE=");
-    return type &&
-           (starts_with(type, "bond") || starts_with(type, "bridge") || starts_with(type, "vlan"));
+    if (type &&
+        (starts_with(type, "bond") || starts_with(type, "bridge") || starts_with(type, "vlan")))
+        return INTERFACE_STACKED;
+    int64_t hardware;
+    procfs_read(text, sizeof text, reader->root, "sys/class/net/%s/type", name);
+    health_read_numbers(text, &hardware, 1);
+    return hardware == ARPHRD_INFINIBAND ? INTERFACE_OVER_INFINIBAND : INTERFACE_PLAIN;
 }
 
-static void read_interfaces(struct device_reader *reader)
+static void read_interfaces(struct device_reader *reader, bool has_infiniband)
 {
     enum {
         BYTES,
@@ -155,10 +162,10 @@ static void read_interfaces(struct device_reader *reader)
         VEC_EXTEND(&reader->interfaces, id + 1);
         enum interface_kind *kind = &reader->interfaces.items[id];
         if (*kind == INTERFACE_UNKNOWN)
-            *kind = is_stacked(reader, name) ? INTERFACE_STACKED : INTERFACE_PLAIN;
-        if (*kind == INTERFACE_STACKED)
+            *kind = kind_of(reader, name);
+        if (*kind == INTERFACE_STACKED || (*kind == INTERFACE_OVER_INFINIBAND && has_infiniband))
             continue;
-        struct health_device_row *row = add_row(reader, HEALTH_NETWORK, name);
+        struct health_device_row *row = device_reader_add(reader, HEALTH_NETWORK, name);
         row->read_bytes = fields[BYTES];
         row->written_bytes = fields[SENT + BYTES];
         row->operations = health_add(fields[PACKETS], fields[SENT + PACKETS]);
@@ -210,7 +217,7 @@ static struct health_device_row *begin_mount(struct device_reader *reader, char 
     if (!starts_with(type, "nfs ") && !starts_with(type, "nfs4 "))
         return NULL;
     reader->has_nfs = true;
-    return add_row(reader, HEALTH_NFS, mount + strlen(" mounted on "));
+    return device_reader_add(reader, HEALTH_NFS, mount + strlen(" mounted on "));
 }
 
 /* The kernel prints this from memory: a server that is down cannot block it. */
@@ -275,7 +282,7 @@ static struct health_device_row *lustre_row(struct device_reader *reader, const 
     VEC_FOR (row, &reader->rows)
         if (row->kind == HEALTH_LUSTRE && row->name == kept)
             return row;
-    return add_row(reader, HEALTH_LUSTRE, kept);
+    return device_reader_add(reader, HEALTH_LUSTRE, kept);
 }
 
 static void read_lustre_file(struct device_reader *reader, const char *path, bool is_mount)
@@ -323,7 +330,7 @@ void device_reader_read(struct device_reader *reader)
     bool look = reader->readings++ % LOOK_AGAIN == 0;
     reader->rows.count = 0;
     read_disks(reader);
-    read_interfaces(reader);
+    read_interfaces(reader, infiniband_read(reader, look));
     if (reader->has_nfs || look)
         read_mounts(reader);
     if (reader->has_lustre || look)
@@ -335,5 +342,6 @@ void device_reader_clear(struct device_reader *reader)
     free(reader->rows.items);
     free(reader->text.data);
     free(reader->interfaces.items);
+    local_ports_clear(&reader->ports);
     names_clear(&reader->names);
 }

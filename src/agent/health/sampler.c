@@ -209,9 +209,19 @@ void health_sampler_sample(struct health_sampler *sampler, int64_t now, struct f
     sample_node(sampler, now, writer);
 }
 
+void health_sampler_read_all(struct health_sampler *sampler)
+{
+    sampler->reader.readings = 0;
+}
+
 bool health_sampler_lacks_lustre(const struct health_sampler *sampler)
 {
     return sampler->reader.lacks_lustre;
+}
+
+bool health_sampler_saturated(const struct health_sampler *sampler)
+{
+    return sampler->reader.saturated;
 }
 
 void health_sampler_destroy(struct health_sampler *sampler)

@@ -15,7 +15,13 @@ void health_sampler_destroy(struct health_sampler *sampler);
 void health_sampler_sample(struct health_sampler *sampler, int64_t now,
                            struct frame_writer *writer);
 
+/* Makes the next sample also read what is read only now and then. For the last one. */
+void health_sampler_read_all(struct health_sampler *sampler);
+
 /* Whether the node has Lustre mounts whose counters this user may not read. */
 bool health_sampler_lacks_lustre(const struct health_sampler *sampler);
+
+/* Whether a counter of an InfiniBand or RoCE port has been saturated, and so not measured. */
+bool health_sampler_saturated(const struct health_sampler *sampler);
 
 #endif

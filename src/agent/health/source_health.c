@@ -17,6 +17,7 @@ struct health {
     struct recording *recording;
     struct health_sampler *sampler; /* NULL when it is off */
     int64_t not_before;
+    bool said_saturated;
 };
 
 static int64_t cpu_time(void)
@@ -51,9 +52,17 @@ static void sample(void *state, bool last)
     int64_t now = clock_monotonic();
     if (!health->sampler || (now < health->not_before && !last))
         return;
+    if (last)
+        health_sampler_read_all(health->sampler);
     int64_t before = cpu_time();
     health_sampler_sample(health->sampler, clock_now(&recording->clock), recording->writer);
     health->not_before = now + REST_FACTOR * (cpu_time() - before);
+    if (!health->said_saturated && health_sampler_saturated(health->sampler)) {
+        recording_gap(recording, "infiniband",
+                      "a port's data or error counter is saturated, and counts nothing until "
+                      "staff reset it; 'sonde fabric counters --local' shows which");
+        health->said_saturated = true;
+    }
 }
 
 static void destroy(void *state)
