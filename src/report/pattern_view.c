@@ -115,7 +115,8 @@ static void put_grid(json_t *object, const struct pattern_term *term, int32_t ra
 {
     const struct pattern_grid *grid = term->grid;
     bool is_collective = term->operations || term->roots || term->kind == PATTERN_MANY_TO_MANY;
-    if (term->kind != PATTERN_TREE && (!is_collective || pattern_slice_name(term))) {
+    if (term->kind != PATTERN_TREE && term->kind != PATTERN_BISECTION &&
+        (!is_collective || pattern_slice_name(term))) {
         json_object_set_new(object, "dims", integers(grid->dims, grid->axes));
         json_t *periodic = json_put_array(object, "periodic");
         for (int axis = 0; axis < grid->axes; axis++)
@@ -147,6 +148,7 @@ static void put_directions(json_t *object, const struct pattern_term *term)
 {
     int length = term->kind == PATTERN_TREE        ? 2
                  : term->kind == PATTERN_BUTTERFLY ? 1
+                 : term->kind == PATTERN_BISECTION ? term->cuts.axes
                                                    : term->grid->axes;
     json_t *array = json_put_array(object, "directions");
     VEC_FOR (direction, &term->directions) {

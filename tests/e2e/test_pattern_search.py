@@ -79,11 +79,26 @@ def test_measured_programs_on_few_ranks(explain):
     assert result["explained"] == 1
 
 
-def test_bisection_into_thirds_is_no_grid(explain):
-    """miniFE cuts a block for three ranks along two axes, so their faces do not line up."""
-    matrix = m.measured("minife-24")
-    for numbered in matrix, m.shuffled(matrix, Random(1)):
-        assert explain(numbered)["expression"] == "unstructured"
+@pytest.mark.parametrize("ranks, explained", [(12, 0.95), (27, 0.95), (24, 0.9)])
+def test_bisection_into_thirds_is_no_grid(explain, ranks, explained):
+    """miniFE cuts a block for three ranks along two axes, so their faces do not line up. The mesh
+    of the 24 ranks is only 20 cells across, so its cuts are rounded far from their places."""
+    result = explain(m.measured(f"minife-{ranks}"))
+    (term,) = result["terms"]
+    assert (term["kind"], term["member_count"]) == ("bisection", ranks) and "dims" not in term
+    assert result["explained"] >= explained
+
+
+def test_a_shuffled_bisection_gets_no_invented_grid(explain):
+    assert explain(m.shuffled(m.measured("minife-24"), Random(1)))["expression"] == "unstructured"
+
+
+@pytest.mark.parametrize("ranks, axes, larger_first", [(45, 2, True), (100, 3, False)])
+def test_bisection_beside_a_broadcast(explain, ranks, axes, larger_first):
+    result = explain(m.bisection(ranks, axes, larger_first) + m.broadcast(ranks, 0, 5000))
+    assert [term["kind"] for term in result["terms"]] == ["bisection", "broadcast"]
+    assert result["terms"][0]["text"].startswith(f"bisection({axes}-D, {ranks} blocks")
+    assert result["explained"] > 0.999
 
 
 @pytest.mark.parametrize("side, element", [(4, 1), (4, 2), (8, 1), (8, 2), (16, 1)])

@@ -27,6 +27,7 @@ const char *pattern_kind_name(enum pattern_kind kind)
         [PATTERN_TRANSPOSE] = "transpose",
         [PATTERN_TREE] = "tree",
         [PATTERN_SCAN] = "scan",
+        [PATTERN_BISECTION] = "bisection",
     };
     return names[kind];
 }
@@ -36,7 +37,7 @@ static bool has_one_scale(const struct pattern_term *term)
     VEC_FOR (direction, &term->directions)
         if (direction->scale != term->directions.items[0].scale)
             return false;
-    return !term->widths[0];
+    return !term->widths[0] && !term->cuts.by_contact;
 }
 
 void pattern_term_sum(struct pattern_term *term)
@@ -163,6 +164,10 @@ static void put_shape(struct buffer *list, const struct pattern_term *term)
         else
             buffer_printf(next(list), "binomial, %s", tree_way(term));
         break;
+    case PATTERN_BISECTION:
+        buffer_printf(next(list), "%d-D, %d blocks, %zu directions", term->cuts.axes,
+                      term->grid->cells, term->directions.count);
+        break;
     default:
         put_groups(list, term);
     }
@@ -276,6 +281,12 @@ static void put_meaning(struct buffer *out, const struct pattern_term *term)
         return;
     case PATTERN_TREE:
         buffer_printf(out, "data moves along a tree rooted at rank %d", term->root);
+        return;
+    case PATTERN_BISECTION:
+        buffer_printf(out,
+                      "ranks own the blocks of a %s that is cut in two again and again, and "
+                      "exchange data with those that they touch",
+                      term->cuts.axes == 2 ? "rectangle" : "box");
         return;
     case PATTERN_BUTTERFLY:
         buffer_printf(out, "ranks exchange data in pairs at doubling distances");

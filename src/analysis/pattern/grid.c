@@ -166,6 +166,7 @@ struct pattern_term term_copy(const struct pattern_term *term)
     copy.grid = grid_share(term->grid);
     copy.operations = term->operations ? xstrdup(term->operations) : NULL;
     memset((void *)copy.widths, 0, sizeof copy.widths);
+    copy.cuts.by_contact = false;
     memset(&copy.directions, 0, sizeof copy.directions);
     VEC_FOR (direction, &term->directions)
         VEC_PUSH(&copy.directions, *direction);

@@ -53,7 +53,7 @@ double values_median(double *values, size_t count);
 
 void term_add_direction(struct pattern_term *term, int32_t first_offset);
 
-/* Without its widths. */
+/* Without its widths or contacts, so with the same bytes for all pairs of a direction. */
 struct pattern_term term_copy(const struct pattern_term *term);
 void term_clear(struct pattern_term *term);
 

@@ -23,6 +23,8 @@ enum {
 static const double SMALL_SHARE = 0.01;
 static const double STRUCTURED_SHARE = 0.5;
 static const double CONVINCING_SHARE = 0.85;
+static const double UNRIVALLED_SHARE = 0.95;
+static const double BISECTION_SHARE = 0.8;
 static const double STRAY_SHARE = 0.03;
 static const double LOOSE_FIT = 0.2;  /* the error on a term's own pairs, over its bytes */
 static const double IDLE_GAIN = 0.05; /* of a term's bytes */
@@ -283,6 +285,43 @@ static bool account(struct pattern *pattern, const struct comm_graph *graph)
     return !dropped;
 }
 
+static bool is_global_collective(const struct pattern_term *term, int32_t ranks)
+{
+    return term->groups == 1 && term->grid->cells == ranks;
+}
+
+/* The search gives all pairs of a direction one scale, which a bisection's faces do not have. So
+ * where it has not convinced, a bisection is tried in the place of the terms that may be its parts.
+ */
+static struct pattern *try_bisections(struct pattern *best, const struct comm_graph *graph)
+{
+    if (!(best->pairs_explained < UNRIVALLED_SHARE))
+        return best;
+    for (int variant = 0; variant < BISECTION_VARIANTS; variant++) {
+        struct pattern_term bisection;
+        if (!bisection_propose(graph, variant, &bisection))
+            continue;
+        struct pattern *rival = xcalloc(1, sizeof *rival);
+        rival->ranks = best->ranks;
+        VEC_PUSH(&rival->terms, bisection);
+        VEC_FOR (term, &best->terms)
+            if (is_global_collective(term, graph->ranks))
+                VEC_PUSH(&rival->terms, term_copy(term));
+        while (!account(rival, graph))
+            continue;
+        if (rival->pairs_explained > fmax(BISECTION_SHARE, best->pairs_explained)) {
+            struct pattern *beaten = best;
+            best = rival;
+            rival = beaten;
+            best->timed_out = beaten->timed_out;
+            best->nodes = beaten->nodes;
+            memset(&beaten->nodes, 0, sizeof beaten->nodes);
+        }
+        pattern_destroy(rival);
+    }
+    return best;
+}
+
 /* Traffic cannot show whether an axis of 2 wraps around, but the program may have said. */
 static void adopt_topology(struct pattern_term *term, const struct comm_graph *graph)
 {
@@ -303,6 +342,7 @@ static struct pattern *explain(const struct comm_graph *graph,
     pattern_search(graph, options ? options : &(struct pattern_options){0}, pattern);
     while (!account(pattern, graph))
         continue;
+    pattern = try_bisections(pattern, graph);
     VEC_FOR (term, &pattern->terms)
         adopt_topology(term, graph);
     pattern_add_recorded(pattern, graph);

@@ -22,6 +22,7 @@ enum pattern_kind {
     PATTERN_TRANSPOSE,
     PATTERN_TREE,
     PATTERN_SCAN,
+    PATTERN_BISECTION,
     PATTERN_KINDS,
 };
 
@@ -69,6 +70,13 @@ struct pattern_term {
     /* NULL unless a grid's blocks differ in size; then a factor for each position of each axis. It
      * applies to the pairs there whose direction does not move along that axis. */
     double *widths[GRID_MAX_AXES];
+
+    /* A bisection's space, and which side of a cut gets the odd rank. */
+    struct {
+        int axes;
+        bool larger_first;
+        bool by_contact; /* a pair's bytes follow the size of what its two blocks share */
+    } cuts;
 
     /* Collectives: a bit for each axis that one group spans, and how many groups there are. */
     unsigned spans;

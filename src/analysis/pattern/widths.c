@@ -29,6 +29,8 @@ double widths_pair_bytes(const struct pattern_term *term, const struct cell_pair
 {
     const struct pattern_direction *direction = &term->directions.items[pair->direction];
     double bytes = direction->scale;
+    if (term->cuts.by_contact)
+        return bytes * bisection_contact(term, pair);
     if (!term->widths[0])
         return bytes;
     int32_t at[GRID_MAX_AXES];
@@ -52,7 +54,7 @@ static sample_list take_samples(const struct pattern_term *term, const struct re
     cell_pairs pairs = {0};
     size_t cells = (size_t)term->grid->cells;
     for (size_t i = 0; i < sample_size(cells, most); i++)
-        stencil_generate(term, (int32_t)sample_at(cells, most, i), &pairs);
+        pattern_type_of(term->kind)->generate(term, (int32_t)sample_at(cells, most, i), &pairs);
     VEC_FOR (pair, &pairs) {
         uint32_t found = graph_pair(left, term, pair);
         double bytes = found == INDEX_NONE ? 0 : left->bytes[found] + widths_pair_bytes(term, pair);
@@ -101,7 +103,7 @@ static void adopt(struct pattern_term *term, struct pattern_term fitted, struct 
     fitted.bytes = 0;
     for (int32_t cell = 0; cell < term->grid->cells; cell++) {
         pairs.count = 0;
-        stencil_generate(term, cell, &pairs);
+        pattern_type_of(term->kind)->generate(term, cell, &pairs);
         VEC_FOR (pair, &pairs) {
             double bytes = widths_pair_bytes(&fitted, pair);
             uint32_t found = graph_pair(left, term, pair);
@@ -116,9 +118,22 @@ static void adopt(struct pattern_term *term, struct pattern_term fitted, struct 
     *term = fitted;
 }
 
+/* A bisection's blocks follow from the number of ranks, so only the scales are fitted. */
+static void fit_contacts(struct pattern_term *term, struct remainder *left)
+{
+    sample_list samples = take_samples(term, left, SAMPLED_CELLS);
+    struct pattern_term fitted = term_copy(term);
+    fitted.cuts.by_contact = true;
+    correct(&fitted, &samples, -1);
+    adopt(term, fitted, left);
+    free(samples.items);
+}
+
 void widths_fit(struct pattern_term *term, struct remainder *left)
 {
     const struct pattern_grid *grid = term->grid;
+    if (term->kind == PATTERN_BISECTION)
+        fit_contacts(term, left);
     if ((term->kind != PATTERN_STENCIL && term->kind != PATTERN_SWEEP) || grid->axes < 2)
         return;
     size_t parameters = term->directions.count;

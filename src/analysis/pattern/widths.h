@@ -5,7 +5,8 @@
 #include "analysis/pattern/library/library.h"
 
 /* Gives a stencil or sweep a width for each position of each axis, if it fits poorly without them
- * and far better with them. `left` has the term subtracted, before and after. */
+ * and far better with them, and a bisection its contacts. `left` has the term subtracted, before
+ * and after. */
 void widths_fit(struct pattern_term *term, struct remainder *left);
 
 /* The model's bytes for one of a term's pairs. */

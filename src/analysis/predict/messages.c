@@ -323,7 +323,8 @@ struct messages messages_recorded(struct analysis_context *context, const struct
                               &result};
     add_main_lattice(&sorting, pattern);
     VEC_FOR (term, &pattern->terms) {
-        if (term->operations)
+        /* A bisection's blocks change shape with the ranks, so its pairs count as irregular. */
+        if (term->operations || term->kind == PATTERN_BISECTION)
             continue;
         if (term->kind == PATTERN_STENCIL || term->kind == PATTERN_SWEEP ||
             term->kind == PATTERN_RING || term->kind == PATTERN_SHIFT)

@@ -7,6 +7,7 @@ import csv
 import itertools
 import math
 from collections import Counter
+from fractions import Fraction
 
 from .paths import ROOT
 
@@ -84,6 +85,24 @@ def transpose(side, scale, element=1):
 def tree(ranks, parent, scale, root=0):
     return uniform((((parent(i) + root) % ranks, (i + root) % ranks) for i in range(1, ranks)),
                    scale)
+
+
+def bisection(ranks, axes, larger_first):
+    """Ten million bytes for each unit of face that two blocks of the unit cube share."""
+    def cut(count, block, axis):
+        if count == 1:
+            return [block]
+        lower, (low, high) = (count + larger_first) // 2, block[axis]
+        middle = low + (high - low) * Fraction(lower, count)
+        return [part for share, span in [(lower, (low, middle)), (count - lower, (middle, high))]
+                for part in cut(share, {**block, axis: span}, (axis + 1) % axes)]
+
+    blocks, matrix = cut(ranks, dict.fromkeys(range(axes), (0, 1)), 0), Counter()
+    for (i, a), (j, b) in itertools.permutations(enumerate(blocks), 2):
+        overlaps = sorted(min(a[x][1], b[x][1]) - max(a[x][0], b[x][0]) for x in range(axes))
+        if overlaps[0] == 0 < overlaps[1]:
+            matrix[i, j] = round(10**7 * math.prod(overlaps[1:]))
+    return matrix
 
 
 def reverse(matrix):

@@ -6,8 +6,9 @@ enum {
 };
 
 const struct pattern_type *const pattern_types[] = {
-    &many_to_many_type, &stencil_type, &sweep_type, &broadcast_type, &reduce_type, &butterfly_type,
-    &transpose_type,    &tree_type,    &ring_type,  &shift_type,     NULL,
+    &many_to_many_type, &stencil_type,   &sweep_type,     &broadcast_type,
+    &reduce_type,       &butterfly_type, &transpose_type, &tree_type,
+    &ring_type,         &shift_type,     &bisection_type, NULL,
 };
 
 const struct pattern_type *pattern_type_of(enum pattern_kind kind)

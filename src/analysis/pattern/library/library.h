@@ -20,7 +20,7 @@ struct pattern_type {
     void (*generate)(const struct pattern_term *term, int32_t cell, cell_pairs *pairs);
 
     /* Calls hunt_offer with each term that may lie on `members`, which is one axis.
-     * NULL for a kind that another's `settle` arrives at. */
+     * NULL for a kind that another's `settle` arrives at, or that is tried after the search. */
     void (*recognise)(struct hunt *hunt, struct pattern_grid *members);
 
     /* Optional. Names the term by the directions that proved to have traffic, or refuses it. */
@@ -31,7 +31,8 @@ struct pattern_type {
 };
 
 extern const struct pattern_type stencil_type, sweep_type, broadcast_type, reduce_type,
-    many_to_many_type, ring_type, shift_type, butterfly_type, transpose_type, tree_type;
+    many_to_many_type, ring_type, shift_type, butterfly_type, transpose_type, tree_type,
+    bisection_type;
 
 /* In the order that settles ties. Ends with NULL. */
 extern const struct pattern_type *const pattern_types[];
@@ -65,6 +66,16 @@ bool transpose_lacks_last_rank(const struct comm_graph *graph);
 
 /* Whether the term is a transpose whose shape follows from the number of its members. */
 bool transpose_is_square(const struct pattern_term *term);
+
+enum {
+    BISECTION_VARIANTS = 4
+};
+
+/* Fills `term` with one variant of a bisection of all ranks, if the graph has that one's links. */
+bool bisection_propose(const struct comm_graph *graph, int variant, struct pattern_term *term);
+
+/* The size of the face or edge that a pair's blocks share, where an average block's is 1. */
+double bisection_contact(const struct pattern_term *term, const struct cell_pair *pair);
 
 /* Terms whose members show in the traffic itself. */
 void transpose_offer_ranges(struct hunt *hunt);
