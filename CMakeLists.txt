@@ -3,6 +3,7 @@ project(sonde VERSION 0.1.0 LANGUAGES C)
 
 option(SONDE_WERROR "Treat compiler warnings as errors" OFF)
 option(SONDE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SONDE_FUZZ "Build the fuzz targets with libFuzzer; needs clang and SONDE_SANITIZE" OFF)
 option(SONDE_TESTS "Build the unit tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -17,6 +17,9 @@ if(SONDE_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
+if(SONDE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -O1 -gline-tables-only)
+endif()
 
 set(SONDE_GENERATED ${PROJECT_BINARY_DIR}/generated)
 file(CONFIGURE OUTPUT ${SONDE_GENERATED}/version.h

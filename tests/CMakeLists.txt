@@ -15,3 +15,5 @@ foreach(source IN LISTS sources)
   add_dependencies(unit-tests ${name})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
+
+add_subdirectory(fuzz)

@@ -129,7 +129,7 @@ static void read_symbol_table(struct binary *binary, Elf *elf, Elf_Scn *section,
         const char *name = elf_strptr(elf, strings, symbol.st_name);
         if (!name || !*name)
             continue;
-        spans_add(&binary->functions, symbol.st_value, symbol.st_value + symbol.st_size,
+        spans_put(&binary->functions, symbol.st_value, symbol.st_value + symbol.st_size,
                   binary->names.count);
         VEC_PUSH(&binary->names, name);
     }

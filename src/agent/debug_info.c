@@ -38,7 +38,7 @@ static bool add_ranges(struct spans *spans, Dwarf_Die *die, size_t value)
     Dwarf_Addr low;
     Dwarf_Addr high;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &low, &high)) > 0;)
-        spans_add(spans, low, high, value);
+        spans_put(spans, low, high, value);
     return spans->all.count > before;
 }
 

@@ -1,7 +1,7 @@
 /* Search among nested address ranges. */
 #include "agent/spans.h"
 
-void spans_add(struct spans *spans, uint64_t low, uint64_t high, size_t value)
+void spans_put(struct spans *spans, uint64_t low, uint64_t high, size_t value)
 {
     if (low > 0 && high > low)
         VEC_PUSH(&spans->all, (struct span){.low = low, .high = high, .value = value});

@@ -17,7 +17,7 @@ struct spans {
 };
 
 /* Leaves out an empty range, and one at 0, where linkers put the code that they discard. */
-void spans_add(struct spans *spans, uint64_t low, uint64_t high, size_t value);
+void spans_put(struct spans *spans, uint64_t low, uint64_t high, size_t value);
 void spans_sort(struct spans *spans);
 
 /* After sorting: the innermost span that contains `address`, or NULL. Among equal spans, the one

@@ -87,9 +87,9 @@ static void a_span_must_contain_the_address(void **state)
 {
     (void)state;
     struct spans spans = {0};
-    spans_add(&spans, 120, 130, 2);
-    spans_add(&spans, 100, 200, 1);
-    spans_add(&spans, 300, 310, 3);
+    spans_put(&spans, 120, 130, 2);
+    spans_put(&spans, 100, 200, 1);
+    spans_put(&spans, 300, 310, 3);
     spans_sort(&spans);
     assert_int_equal(spans_find(&spans, 125)->value, 2);
     assert_int_equal(spans_find(&spans, 130)->value, 1);
