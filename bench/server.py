@@ -33,6 +33,21 @@ class Frames:
     closing: list[bytes]
 
 
+def borrow(name: str) -> Any:
+    """A module of the end-to-end tests."""
+    folder = str(harness.ROOT / "tests" / "e2e")
+    if folder not in sys.path:
+        sys.path.append(folder)
+    return importlib.import_module(name)
+
+
+def opening(frames: Frames, number: int) -> list[bytes]:
+    """A first frame gives the node a name of its own."""
+    wire = borrow("support.wire")
+    row = {"host": f"node{number % NODES:04}", "interval_ns": INTERVAL * 10**9}
+    return [wire.frame(0, 0, 1, wire.table("node", row)), *frames.opening]
+
+
 def record(bench: Bench) -> Frames:
     folder, interval = bench.options.run or bench.new_folder(), 1 if bench.quick else INTERVAL
     if not bench.options.run:
@@ -51,10 +66,11 @@ def record(bench: Bench) -> Frames:
     return Frames(frames[:middle], frames[middle], frames[middle + 1:])
 
 
-def open_nodes(server: Server, frames: Frames, count: int, when: float, first: int = 0) -> list[Node]:
-    nodes = [Node(number, number // NODES_A_JOB) for number in range(first, first + count)]
+def open_nodes(server: Server, frames: Frames, count: int, when: float) -> list[Node]:
+    nodes = [Node(number, number // NODES_A_JOB) for number in range(count)]
     with Links(server, 50) as links:
-        links.flood([node.request((frame, when) for frame in frames.opening) for node in nodes])
+        links.flood([node.request((frame, when) for frame in opening(frames, node.number))
+                     for node in nodes])
     return nodes
 
 
@@ -155,23 +171,23 @@ def bare_clickhouse(clickhouse: Any, frame: bytes, count: int) -> float:
 
 def limit(bench: Bench, frames: Frames, engine: str, flags: Sequence[str],
           bare: Callable[[int], float]) -> None:
-    count, turns = (200, 2) if bench.quick else (NODES, 4)
+    count, turns = (200, 2) if bench.quick else (NODES, 2)
     with Server(bench.new_folder(), flags) as server:
         rounds = bench.rounds(5)
-        began = time.time() - INTERVAL * turns * (rounds + 1)
+        began = time.time() - INTERVAL * (turns * (rounds + 1) + len(frames.opening))
         nodes = open_nodes(server, frames, count, began)
         cpu = server.cpu_seconds()
 
         def ingest() -> float:
+            requests = [node.request([(frames.steady, began + INTERVAL * node.sequence)])
+                        for _ in range(turns) for node in nodes]
             with Links(server, min(BATCH, count)) as links:
-                return links.flood([
-                    node.request([(frames.steady, began + INTERVAL * node.sequence)])
-                    for _ in range(turns) for node in nodes])
+                return links.flood(requests)
 
         seconds = harness.interleave({"server": ingest, "bare": lambda: bare(count * turns)}, rounds)
         time.sleep(1)
         check_totals(server, count // NODES_A_JOB)
-        sent = sum(node.sequence - len(frames.opening) for node in nodes)
+        sent = sum(node.sequence - len(frames.opening) - 1 for node in nodes)
         cost = (server.cpu_seconds() - cpu) / sent
     rates = {name: estimate([count * turns / each for each in samples])
              for name, samples in seconds.items()}
@@ -184,26 +200,26 @@ def limit(bench: Bench, frames: Frames, engine: str, flags: Sequence[str],
 
 
 def fill(server: Server, frames: Frames, hours: int, jobs: int, now: float) -> None:
-    """Each hour has `jobs` ended jobs of two nodes and ten frames, the newest sent last."""
+    """Each hour has `jobs` ended jobs of two nodes, the newest sent last."""
     with Links(server, 50) as links:
         for hour in reversed(range(hours)):
             requests = []
             for number in range(hour * jobs * NODES_A_JOB, (hour + 1) * jobs * NODES_A_JOB):
                 job = number // NODES_A_JOB
                 began = now - 3600 * (hour + 1) + 3000 * (job % jobs) / jobs
-                sent = [*frames.opening, *[frames.steady] * 10, *frames.closing]
+                sent = [*opening(frames, number % (jobs * NODES_A_JOB)), *[frames.steady] * 3, *frames.closing]
                 requests.append(Node(number, job).request(
                     (frame, began + INTERVAL * at) for at, frame in enumerate(sent)))
             links.flood(requests)
 
 
 def history(bench: Bench, frames: Frames) -> None:
-    jobs, now = 10 if bench.quick else 100, time.time()
+    jobs, now = 10 if bench.quick else 30, time.time()
     with Server(bench.new_folder()) as short, Server(bench.new_folder()) as long:
         for server, hours in (short, 2), (long, 20):
             fill(server, frames, hours, jobs, now)
         time.sleep(2)
-        job = short.get("jobs?q=user1&sort=job_id")["jobs"][0]
+        job = short.get("jobs?sort=job_id")["jobs"][0]
         past = f"from={now - 3000}&to={now - 1500}"
         views = {"jobs": "jobs", "jobs in a range": f"jobs?{past}", "a job": f"jobs/{job['id']}",
                  "its series": f"jobs/{job['id']}/series", "its report": f"jobs/{job['id']}/report",
@@ -230,8 +246,7 @@ def measure(bench: Bench) -> None:
         limit(bench, frames, "SQLite", [],
               lambda count: bare_sqlite(bench.scratch / "bare.db", frames.steady, count))
     if "clickhouse" in parts:
-        sys.path.append(str(harness.ROOT / "tests" / "e2e"))
-        with importlib.import_module("testbed.clickhouse").ClickHouse(bench.new_folder()) as engine:
+        with borrow("testbed.clickhouse").ClickHouse(bench.new_folder()) as engine:
             limit(bench, frames, "ClickHouse", engine.flags,
                   lambda count: bare_clickhouse(engine, frames.steady, count))
     if "history" in parts:

@@ -15,9 +15,10 @@ const struct command cmd_serve = {
                    "SQLite or ClickHouse, and serves web pages, an API and Prometheus metrics. It "
                    "prints a link that logs in, and runs until it gets SIGINT or SIGTERM.\n"
                    "Every request needs a credential, even on loopback. 'sonde access' makes them.",
-    .examples = "# For oneself\n"
-                "sonde serve\n"
-                "# For a cluster\n"
-                "sonde serve --listen 0.0.0.0:8740 --data /var/lib/sonde --tls-certificate site.pem",
+    .examples =
+        "# For oneself\n"
+        "sonde serve\n"
+        "# For a cluster\n"
+        "sonde serve --listen 0.0.0.0:8740 --data /var/lib/sonde --tls-certificate site.pem",
     .run = run,
 };

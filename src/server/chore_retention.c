@@ -83,7 +83,8 @@ static int expire_all(struct server *server, struct store *store, int64_t now, s
                                             TABLE_ALERTS, TABLE_NOTICES};
     const struct settings *settings = server->settings;
     for (int tier = 0; tier < TIERS; tier++)
-        if (store_expire(store, tiers[tier].table, now - setting_ns(settings, tiers[tier].keep), err))
+        if (store_expire(store, tiers[tier].table, now - setting_ns(settings, tiers[tier].keep),
+                         err))
             return -1;
     for (size_t i = 0; i < COUNT_OF(with_jobs); i++)
         if (store_expire(store, with_jobs[i], now - setting_ns(settings, "keep-jobs"), err) != 0)
@@ -104,7 +105,8 @@ static int tend(struct server *server, void *state, struct store *store, struct 
             shortest = setting_ns(server->settings, tiers[tier].keep);
     if (expire_all(server, store, now, err) != 0)
         return -1;
-    *due = now + (shortest / PASSES_A_LIFE < LONGEST_PAUSE ? shortest / PASSES_A_LIFE : LONGEST_PAUSE);
+    *due =
+        now + (shortest / PASSES_A_LIFE < LONGEST_PAUSE ? shortest / PASSES_A_LIFE : LONGEST_PAUSE);
     return 0;
 }
 

@@ -10,7 +10,7 @@
 
 #define TEND_PERIOD (SECOND / 2)
 #define FLUSH_PATIENCE (3 * SECOND)
-#define CLICKHOUSE_PAUSE (SECOND / 20) /* between inserts, each of which makes a part to merge */
+#define CLICKHOUSE_PAUSE (SECOND / 25) /* between inserts, each of which makes a part to merge */
 
 enum {
     MOST_WAITING_BYTES = 128 << 20,
@@ -33,16 +33,22 @@ struct ingest {
     bool unflushed;
 };
 
+static size_t bytes_of(const struct request *request)
+{
+    return request->body_length + ((const struct delivery *)request->state)->tables.length;
+}
+
 bool ingest_submit(struct ingest *ingest, struct request *request)
 {
     struct ingest_counts *counts = &ingest->counts;
     monitor_enter(&ingest->monitor);
-    bool room = counts->waiting < MOST_WAITING &&
-                counts->waiting_bytes + request->body_length <= MOST_WAITING_BYTES;
+    bool room =
+        !counts->waiting || (counts->waiting < MOST_WAITING &&
+                             counts->waiting_bytes + bytes_of(request) <= MOST_WAITING_BYTES);
     if (room) {
         VEC_PUSH(&ingest->waiting, request);
         counts->waiting++;
-        counts->waiting_bytes += request->body_length;
+        counts->waiting_bytes += bytes_of(request);
     }
     counts->refused += !room;
     monitor_leave(&ingest->monitor);
@@ -74,7 +80,7 @@ static void count(struct ingest_counts *counts, const struct request *request)
 {
     const struct delivery *delivery = request->state;
     counts->waiting--;
-    counts->waiting_bytes -= request->body_length;
+    counts->waiting_bytes -= bytes_of(request);
     counts->refused += delivery->result != DELIVERED;
     if (delivery->result != DELIVERED || delivery->records.count)
         return;

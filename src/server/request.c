@@ -121,7 +121,8 @@ size_t page_describe(struct page page, size_t total, json_t *document)
 json_t *request_json(struct request *request)
 {
     json_error_t problem;
-    json_t *body = json_loadb(request->body, request->body_length, JSON_REJECT_DUPLICATES, &problem);
+    json_t *body =
+        json_loadb(request->body, request->body_length, JSON_REJECT_DUPLICATES, &problem);
     if (json_is_object(body))
         return body;
     /* Jansson's own text quotes the body, which may hold a password. */

@@ -12,8 +12,7 @@
 #include <string.h>
 
 #define DAY_NS INT64_C(86400000000000)
-#define COLUMN_TYPES                                                                               \
-    "(name String, at Int64, id Int64, version Int64, written Int64, value String)"
+#define COLUMN_TYPES "(name String, at Int64, id Int64, version Int64, written Int64, value String)"
 
 enum {
     CONNECT_SECONDS = 3,
@@ -138,7 +137,8 @@ static int write_all(struct store *store, struct error *err)
 }
 
 /* Runs the select in `sql`. With `by_key`, only the first of the records with one key counts. */
-static int visit_rows(struct clickhouse *self, bool by_key, store_visitor *visit, void *state, struct error *err)
+static int visit_rows(struct clickhouse *self, bool by_key, store_visitor *visit, void *state,
+                      struct error *err)
 {
     buffer_printf(&self->sql, " FORMAT RowBinary");
     if (ask(self, NULL, err) != 0)

@@ -97,12 +97,14 @@ def test_a_threshold_fires_and_ends_and_the_webhook_misses_neither(tmp_path, web
 def test_one_of_several_servers_raises_alerts(tmp_path, webhook):
     with ClickHouse(tmp_path / "clickhouse") as clickhouse:
         flags = [*clickhouse.flags, "--webhook", webhook.url, "--alert", "cpu>0.5:0"]
-        with Server(tmp_path / "a", *flags) as one, Server(tmp_path / "b", *flags) as other:
+        with Server(tmp_path / "a", *flags) as one:
             node = Node(interval=100)
             job = one.send(node.sends(1), run="r").json["job"]
-            wait_until(lambda: firing(one) == firing(other) == {("cpu>0.5:0", job)}, "the alert")
-            other.send(node.ends(), run="r").expect()
-            wait_until(lambda: len(webhook.notices) >= 2, "the webhook")
+            wait_until(lambda: webhook.notices, "the alert")
+            with Server(tmp_path / "b", *flags) as other:
+                assert firing(other) == {("cpu>0.5:0", job)}
+                other.send(node.ends(), run="r").expect()
+                wait_until(lambda: len(webhook.notices) >= 2, "its end")
             assert [each["alert"]["state"] for each in webhook.notices] == ["firing", "resolved"]
 
 

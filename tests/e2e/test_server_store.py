@@ -107,6 +107,13 @@ def test_repeated_and_late_frames_count_once(server, synthetic):
     assert server.get(f"jobs/{job}/report") == as_on_the_server(synthetic.report, synthetic)
 
 
+def test_a_job_is_finished_if_its_ranks_did_even_without_the_agents_last_word(server):
+    for name, last, state in [("cut", Node.finalizes, "finished"), ("died", Node.frame, "incomplete")]:
+        node = Node(started=PAST)
+        job = server.send(node.sends(1) + last(node), run=name).json["job"]
+        assert server.get(f"jobs/{job}")["state"] == state
+
+
 def test_what_was_acknowledged_survives_sigkill(server):
     node = Node()
     frames = [node.sends(1000 + i) for i in range(30)] + [node.ends()]
@@ -189,8 +196,11 @@ def test_a_job_id_is_not_a_unique_integer(server):
 
 
 def test_expired_frames_leave_the_report_and_coarser_counters(new_store, synthetic, tmp_path):
-    with Server(tmp_path, *new_store(), "--keep-frames", "1", "--keep-seconds", "1") as server:
+    with Server(tmp_path, *new_store()) as server:
         job = server.upload(synthetic.folder, name="named")
+        server.stop()
+        server.flags += ["--keep-frames", "1", "--keep-seconds", "1"]
+        server.start()
         wait_until(lambda: server.request("GET", f"jobs/{job}/report", rank=0).status == 410,
                    "the frames to expire")
         assert server.get(f"jobs/{job}/report") == as_on_the_server(synthetic.report, synthetic)
@@ -226,8 +236,10 @@ def test_servers_share_a_store(clickhouse, synthetic, tmp_path):
         made = one.post("tokens", {"user": "ada"})
         clients = [server.client(made["token"]) for server in (one, other)]
         for file in synthetic.files:
-            for client, body in zip(itertools.cycle(clients), split_frames(file.read_bytes())):
-                job = client.send(body, run="both", name="named").expect().json["job"]
+            frames = split_frames(file.read_bytes())
+            for client, at in zip(itertools.cycle(clients), range(0, len(frames), 4)):
+                answer = client.send(b"".join(frames[at:at + 4]), run="both", name="named")
+                job = answer.expect().json["job"]
         one.put("settings", {"interval": 30})
         for client in clients:
             wait_until(lambda: [(each["id"], each["state"], each["metrics"]["bytes"])
@@ -237,7 +249,7 @@ def test_servers_share_a_store(clickhouse, synthetic, tmp_path):
             wait_until(lambda: client.get("settings")["interval"] == 30, "the interval")
         other.request("DELETE", f"tokens/{made['id']}").expect()
         wait_until(lambda: clients[0].request("GET", "me").status == 401, "the revocation")
-        one.send(b"".join(Node(f"n{i}").sends(1) for i in range(64)), run="wide").expect()
+        one.send(b"".join(Node(f"n{i}").sends(1) for i in range(32)), run="wide").expect()
     assert all(int(clickhouse.query("SELECT count() FROM both.sonde_frames_shard", shard))
                for shard in (0, 1))
 

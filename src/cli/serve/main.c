@@ -3,9 +3,14 @@
 #include "cli/serve/manage.h"
 #include "server/server.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    KEPT_BLOCK_BYTES = 32 << 20
+};
 
 static void say(const char *text)
 {
@@ -14,6 +19,10 @@ static void say(const char *text)
 
 static int serve(const struct settings *settings, struct error *err)
 {
+    /* Every commit frees what the next one needs, and faulting it in again costs more than the
+     * copies that fill it. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_BLOCK_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BLOCK_BYTES);
     struct server *server = server_create(settings, say, err);
     if (!server)
         return EXIT_FAILURE;

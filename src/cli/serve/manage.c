@@ -33,7 +33,8 @@ static int list(const struct task *task, struct error *err)
     json_array_foreach(users, i, entry)
         printf("user\t%s\t%s\t%s\n", field(entry, "user"), field(entry, "role"),
                json_is_true(json_object_get(entry, "password")) ? "password" : "no password");
-    json_array_foreach(tokens, i, entry) {
+    json_array_foreach(tokens, i, entry)
+    {
         char *label = text_safe(field(entry, "label"));
         double created = json_number_value(json_object_get(entry, "created"));
         printf("token\t%s\t%s\t%s\t%s\t%s\n", field(entry, "user"), field(entry, "role"),
@@ -63,9 +64,9 @@ static char *read_password(struct error *err)
 static int set_password(const struct task *task, struct error *err)
 {
     char *password = read_password(err);
-    bool done = password && access_check_password(password, err) == 0 &&
-                access_set_user(task->access, task->store, task->words[0], ROLE_NONE, password,
-                                err) == 0;
+    bool done =
+        password && access_check_password(password, err) == 0 &&
+        access_set_user(task->access, task->store, task->words[0], ROLE_NONE, password, err) == 0;
     free(password);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

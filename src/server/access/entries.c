@@ -60,7 +60,8 @@ bool entry_parse_id(const char *id, struct index_key *key)
 {
     uint64_t halves[2];
     size_t length;
-    if (sodium_hex2bin((uint8_t *)halves, sizeof halves, id, strlen(id), NULL, &length, NULL) != 0 ||
+    if (sodium_hex2bin((uint8_t *)halves, sizeof halves, id, strlen(id), NULL, &length, NULL) !=
+            0 ||
         length != sizeof halves)
         return false;
     *key = (struct index_key){be64toh(halves[0]), be64toh(halves[1])};

@@ -85,7 +85,8 @@ enum recognition access_recognise(struct access *access, const char *secret, boo
     pthread_mutex_lock(&access->lock);
     const struct entry *entry = entry_find(access, key);
     if (entry && !is_orphan(access, entry)) {
-        *caller = (struct caller){.role = entry_role(entry), .expires = entry_expiry(entry), .session = session};
+        *caller = (struct caller){
+            .role = entry_role(entry), .expires = entry_expiry(entry), .session = session};
         snprintf(caller->user, sizeof caller->user, "%s", entry_text(entry, "user"));
         snprintf(caller->token, sizeof caller->token, "%s", entry_text(entry, "id"));
         result = SECRET_VALID;

@@ -25,7 +25,8 @@ static bool is_in_bytes(const struct counter *counter)
 static int parse_number(enum setting_type type, const char *text, double *number, struct error *err)
 {
     struct setting_value value = {0};
-    int result = setting_value_parse(&(struct setting){.name = "alert", .type = type}, text, &value, err);
+    int result =
+        setting_value_parse(&(struct setting){.name = "alert", .type = type}, text, &value, err);
     *number = value.number;
     free(value.text);
     return result;
@@ -70,7 +71,8 @@ static struct quantity show(const struct counter *counter, double value)
 {
     if (strcmp(counter->unit, "share") == 0)
         return units_percent(value);
-    if (strcmp(counter->unit, "bytes/s") == 0 || (is_in_bytes(counter) && counter->divisor == AS_TOTAL))
+    if (strcmp(counter->unit, "bytes/s") == 0 ||
+        (is_in_bytes(counter) && counter->divisor == AS_TOTAL))
         return units_byte_rate(value);
     if (is_in_bytes(counter))
         return units_bytes(value);
@@ -91,7 +93,8 @@ static void check_one(struct alert_check *check, const struct threshold *thresho
     if (!(threshold->above ? value > threshold->value : value < threshold->value))
         return;
     struct alert alert = {threshold->rule, job->is_node ? job->origin->key : job->id,
-                          job->is_node ? NULL : job, (int64_t)(fmin(threshold->seconds, 1e9) * 1e9)};
+                          job->is_node ? NULL : job,
+                          (int64_t)(fmin(threshold->seconds, 1e9) * 1e9)};
     alert_raise(check, alert, "%s %s%s%s: %s is %s, %s %s.", job->is_node ? "Node" : "Job",
                 job->is_node ? job->origin->key : job_title(job), job->is_node ? "" : " of ",
                 job->origin->owner, counter->title, show(counter, value).text,

@@ -9,8 +9,8 @@
 #include "server/server.h"
 
 struct alert {
-    const char *rule;    /* as users see it, such as "stuck" */
-    const char *subject; /* a job's id, a host, a link; with the rule, it identifies the alert */
+    const char *rule;      /* as users see it, such as "stuck" */
+    const char *subject;   /* a job's id, a host, a link; with the rule, it identifies the alert */
     const struct job *job; /* or NULL. Only its owner and administrators see a job's alert */
     int64_t hold;          /* how long it must be raised, in ns, before it fires */
 };

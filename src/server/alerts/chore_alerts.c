@@ -111,9 +111,11 @@ static bool compare(struct server *server, struct alert_check *check, json_t *bo
     double started = (double)server->started / 1e9;
     json_t *firing = json_array(), *alert;
     size_t i;
-    json_array_foreach(json_object_get(board, "alerts"), i, alert) {
+    json_array_foreach(json_object_get(board, "alerts"), i, alert)
+    {
         char *key = key_of(alert);
-        bool too_soon = number_of(alert, "since") < started && check->now < started + SETTLING / 1e9;
+        bool too_soon =
+            number_of(alert, "since") < started && check->now < started + SETTLING / 1e9;
         if (json_object_get(check->raised, key) || too_soon) {
             json_array_append(firing, alert);
         } else {
@@ -126,7 +128,8 @@ static bool compare(struct server *server, struct alert_check *check, json_t *bo
         free(key);
     }
     const char *key;
-    json_object_foreach(check->due, key, alert) {
+    json_object_foreach(check->due, key, alert)
+    {
         json_array_append(firing, alert);
         board_put_change(store, alert, notify);
         changed = true;

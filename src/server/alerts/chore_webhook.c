@@ -70,7 +70,10 @@ static void put_chat_text(json_t *document, const json_t *alert)
     struct buffer text = {0};
     buffer_printf(&text, "%s", json_is_null(json_object_get(alert, "until")) ? "" : "Resolved: ");
     for (; at && *at; at++) {
-        const char *entity = *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : *at == '&' ? "&amp;" : NULL;
+        const char *entity = *at == '<'   ? "&lt;"
+                             : *at == '>' ? "&gt;"
+                             : *at == '&' ? "&amp;"
+                                          : NULL;
         buffer_append(&text, entity ? entity : at, entity ? strlen(entity) : 1);
     }
     json_put_text(document, "text", buffer_text(&text));

@@ -26,7 +26,8 @@ static json_t *choose(const struct request *request, const json_t *alerts, struc
     struct names ids = {0}; /* a write that failed halfway may have stored one twice */
     json_t *alert, *list = json_array();
     size_t i;
-    json_array_foreach(alerts, i, alert) {
+    json_array_foreach(alerts, i, alert)
+    {
         const char *owner = json_string_value(json_object_get(alert, "user"));
         const char *id = json_string_value(json_object_get(alert, "id"));
         if (id && since_of(alert) <= (double)range.to / 1e9 &&

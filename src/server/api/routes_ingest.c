@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "server/api/answers.h"
-#include "server/jobs/keeper.h"
+#include "server/jobs/delivery.h"
 
 #include <event2/http.h>
 #include <stdlib.h>
@@ -26,7 +26,7 @@ struct upload {
 static void release(void *state)
 {
     struct upload *upload = state;
-    free(upload->delivery.records.items);
+    delivery_clear(&upload->delivery);
     names_clear(&upload->texts);
     free(upload);
 }
@@ -128,6 +128,12 @@ static int read_origin(struct request *request, struct origin *origin)
     return read_job_headers(request, origin);
 }
 
+static int unpack(struct request *request)
+{
+    return request_defer(request, delivery_unpack(request->state) == 0 ? LANE_KEEPER : LANE_LOOP,
+                         acknowledge);
+}
+
 static int post_frames(struct request *request)
 {
     struct delivery *delivery = &new_upload(request)->delivery;
@@ -140,7 +146,7 @@ static int post_frames(struct request *request)
                               "only an agent may send a node's frames or another user's");
     delivery->bytes = (const uint8_t *)request->body;
     delivery->length = request->body_length;
-    return request_defer(request, LANE_KEEPER, acknowledge);
+    return request_defer(request, LANE_UNPACK, unpack);
 }
 
 static int read_field(struct request *request, const json_t *object, const char *key, size_t most,
@@ -162,7 +168,8 @@ static int read_whole_field(struct request *request, const json_t *object, const
         return 0;
     double number = json_number_value(field);
     if (!json_is_number(field) || number < 0 || number > (double)most)
-        return error_set(&request->problem, "%s must be a number from 0 to %.0f", key, (double)most);
+        return error_set(&request->problem, "%s must be a number from 0 to %.0f", key,
+                         (double)most);
     *value = (int64_t)number;
     return 0;
 }

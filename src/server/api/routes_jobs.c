@@ -22,8 +22,8 @@ enum column_id {
     BY_RATE,
 };
 
-static const char *const column_names[BY_TOTAL] = {
-    "started", "ended", "seconds", "state", "ranks", "nodes", "name", "user", "job_id"};
+static const char *const column_names[BY_TOTAL] = {"started", "ended", "seconds", "state", "ranks",
+                                                   "nodes",   "name",  "user",    "job_id"};
 
 struct listing {
     const struct caller *caller;
@@ -129,8 +129,8 @@ static int by_row(const void *left_row, const void *right_row, void *state)
     bool descending = ((const struct listing *)state)->descending;
     int order = compare_measured(left->number, right->number, descending);
     if (!order && left->text && right->text)
-        order = descending ? strverscmp(right->text, left->text)
-                           : strverscmp(left->text, right->text);
+        order =
+            descending ? strverscmp(right->text, left->text) : strverscmp(left->text, right->text);
     return order ? order : COMPARE(left->job->number, right->job->number);
 }
 

@@ -121,8 +121,9 @@ static int log_in(struct request *request)
 
 static int log_out(struct request *request)
 {
-    if (request->caller.session && access_revoke(request->server->access, request->store,
-                                                 request->caller.token, NULL, &request->problem) < 0)
+    if (request->caller.session &&
+        access_revoke(request->server->access, request->store, request->caller.token, NULL,
+                      &request->problem) < 0)
         return STATUS_UNAVAILABLE;
     set_cookie(request, "", 0);
     return request_answer(request, json_out_document());

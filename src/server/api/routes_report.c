@@ -135,7 +135,8 @@ static int answer_from_frames(struct request *request, const struct job *job, st
 {
     struct profile *profile = NULL;
     int status = make_relative(request, job, &wish->selection);
-    if (status != STATUS_OK || (status = load(request, job, &wish->selection, &profile)) != STATUS_OK)
+    if (status != STATUS_OK ||
+        (status = load(request, job, &wish->selection, &profile)) != STATUS_OK)
         return status;
     struct report *report = report_create(profile, &wish->view, &request->problem);
     if (!report)

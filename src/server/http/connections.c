@@ -13,6 +13,7 @@
 #include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 
 enum {
@@ -20,6 +21,7 @@ enum {
     MOST_HELD_BYTES = 256 << 20, /* of requests that are not yet answered */
     MOST_CONNECTIONS = 60000,
     SPARE_FILES = 128,
+    LIBEVENT_READ_BYTES = 4096,
     WRITE_BYTES = 1 << 20,
     SWEEP_US = 250000,
 };
@@ -50,10 +52,22 @@ static void drop_bytes(struct connection *connection)
     connection->bytes = 0;
 }
 
+/* libevent 2.1 reads LIBEVENT_READ_BYTES each time round the loop, whatever has come. */
+static void read_on(struct connection *connection, struct evbuffer *input)
+{
+    int fd = bufferevent_getfd(connection->socket), waiting = 0;
+    struct evbuffer_iovec space;
+    if (ioctl(fd, FIONREAD, &waiting) != 0 || waiting <= LIBEVENT_READ_BYTES ||
+        evbuffer_reserve_space(input, waiting, &space, 1) != 1)
+        return;
+    ssize_t got = recv(fd, space.iov_base, (size_t)waiting, MSG_DONTWAIT);
+    space.iov_len = got > 0 ? (size_t)got : 0;
+    evbuffer_commit_space(input, &space, 1);
+}
+
 static void count_bytes(struct evbuffer *input, const struct evbuffer_cb_info *change,
                         void *argument)
 {
-    (void)input;
     struct connection *connection = argument;
     struct connections *all = connection->all;
     if (!change->n_added)
@@ -64,6 +78,8 @@ static void count_bytes(struct evbuffer *input, const struct evbuffer_cb_info *c
     all->held_bytes += change->n_added;
     if (all->held_bytes > MOST_HELD_BYTES)
         event_active(all->tidy, 0, 0);
+    else if (change->n_added == LIBEVENT_READ_BYTES && !all->tls)
+        read_on(connection, input);
 }
 
 static void forget(struct connection *connection)

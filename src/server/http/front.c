@@ -156,9 +156,10 @@ static bool pass_piece(struct request *request)
         finish(request, request->began ? STATUS_GONE : STATUS_OK);
         return false;
     }
-    if (!request->began && streams_of(request->server->front, request->caller.user) >= STREAMS_EACH) {
-        finish(request, request_refuse(request, STATUS_TOO_MANY,
-                                       "a user may have %d streams open", STREAMS_EACH));
+    if (!request->began &&
+        streams_of(request->server->front, request->caller.user) >= STREAMS_EACH) {
+        finish(request, request_refuse(request, STATUS_TOO_MANY, "a user may have %d streams open",
+                                       STREAMS_EACH));
         return false;
     }
     bool pause = request->streams && !request->answer.length;

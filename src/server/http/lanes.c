@@ -11,9 +11,11 @@
 static const struct {
     int threads;
     size_t most, most_each; /* waiting */
+    bool storeless;
 } shapes[LANES] = {
-    [LANE_STORE] = {4, 1024, 128},    [LANE_REPORT] = {2, 128, 32}, [LANE_PASSWORD] = {1, 64, 16},
-    [LANE_MUNGE] = {2, 30000, 30000}, [LANE_TOKEN] = {1, 256, 256},
+    [LANE_STORE] = {4, 1024, 128},           [LANE_REPORT] = {2, 128, 32},
+    [LANE_PASSWORD] = {1, 64, 16},           [LANE_MUNGE] = {2, 30000, 30000, true},
+    [LANE_UNPACK] = {2, 30000, 30000, true}, [LANE_TOKEN] = {1, 256, 256},
 };
 
 struct queue {
@@ -49,9 +51,9 @@ bool lanes_submit(struct lanes *lanes, struct request *request)
     struct queue *queue = &lanes->queues[request->lane];
     size_t most = shapes[request->lane].most, most_each = shapes[request->lane].most_each;
     monitor_enter(&queue->monitor);
-    bool room = request->began ||
-                (queue->count < most &&
-                 (queue->count < most_each || waiting_from(queue, request) < most_each));
+    bool room =
+        request->began || (queue->count < most &&
+                           (queue->count < most_each || waiting_from(queue, request) < most_each));
     if (room) {
         request->queued = NULL;
         *(queue->first ? &queue->last->queued : &queue->first) = request;
@@ -94,7 +96,8 @@ static int add_worker(struct lanes *lanes, enum lane lane, struct error *err)
 {
     struct worker *worker = xcalloc(1, sizeof *worker);
     *worker = (struct worker){lanes->server, &lanes->queues[lane]};
-    if ((lane == LANE_MUNGE || (worker->store = store_open(&lanes->server->storage.options, err))) &&
+    if ((shapes[lane].storeless ||
+         (worker->store = store_open(&lanes->server->storage.options, err))) &&
         thread_start(&worker->thread, work, worker, err) == 0) {
         VEC_PUSH(&lanes->workers, worker);
         return 0;

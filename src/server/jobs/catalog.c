@@ -88,7 +88,8 @@ int catalog_load(struct store *store, const struct names *ids, bool whole, job_l
     size_t first = jobs->count;
     struct store_query query = {TABLE_STREAMS, (const char *const *)ids->texts.items,
                                 ids->texts.count, 0, INT64_MAX};
-    int result = store_select(store, &query, load_stream, &(struct loading){jobs, NULL, whole}, err);
+    int result =
+        store_select(store, &query, load_stream, &(struct loading){jobs, NULL, whole}, err);
     for (size_t i = first; i < jobs->count; i++)
         job_sum_up(jobs->items[i], store_clock());
     return result;

@@ -1,60 +1,17 @@
-/* Checks deliveries, commits many at once, and then counts them. */
-#include "server/jobs/frames.h"
+/* Commits many deliveries at once, and then counts them. */
 #include "server/jobs/keeper_parts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define LATEST_FRAME (INT64_C(1) << 62)
-
 enum {
-    ROUND_CONTENT_BYTES = 16 << 20, /* after which what has gathered is committed */
+    ROUND_BYTES = 32 << 20, /* after which what has gathered is committed */
 };
 
 static int refuse(struct delivery *delivery, enum delivery_result result)
 {
     delivery->result = result;
     return -1;
-}
-
-static int check_frame(const struct frame *frame, struct error *err)
-{
-    if (frame->header.sequence >= UINT32_MAX)
-        return error_set(err, "a frame's sequence number is too high");
-    if (frame->header.time <= 0 || frame->header.time >= LATEST_FRAME)
-        return error_set(err, "a frame's time is impossible");
-    struct table table;
-    const uint8_t *at = frame->at;
-    int got;
-    while ((got = table_split(&at, frame->end, &table, err)) > 0)
-        continue;
-    return got;
-}
-
-static int unpack(struct keeper *keeper, struct delivery *delivery)
-{
-    size_t first = keeper->contents.length;
-    for (size_t at = 0; at < delivery->length;) {
-        struct frame frame = {0};
-        struct error *err = &delivery->problem;
-        if (frames_unpack(keeper->decoder, delivery->bytes + at, delivery->length - at, &frame,
-                          err) != 0 ||
-            check_frame(&frame, err) != 0) {
-            error_prefix(err, "at byte %zu", at);
-            return refuse(delivery, DELIVERY_MALFORMED);
-        }
-        if (keeper->contents.length - first + frame.header.content_bytes > DELIVERY_MOST_CONTENT) {
-            error_set(err, "the frames hold over %d MiB", DELIVERY_MOST_CONTENT >> 20);
-            return refuse(delivery, DELIVERY_TOO_LARGE);
-        }
-        VEC_PUSH(&keeper->arrivals, (struct arrival){delivery, .header = frame.header,
-                                                     .content = keeper->contents.length});
-        buffer_reserve(&keeper->contents, 1);
-        if (frame.header.content_bytes)
-            buffer_append(&keeper->contents, frame.at, frame.header.content_bytes);
-        at += FRAME_HEADER_BYTES + frame.header.stored_bytes;
-    }
-    return 0;
 }
 
 /* Makes the job, if it is new. The stream is not stored until it has been claimed. */
@@ -76,11 +33,12 @@ static struct job *attach(struct keeper *keeper, struct job *job, uint64_t numbe
 static int find_stream(struct keeper *keeper, struct arrival *arrival, struct error *err)
 {
     const struct origin *origin = &arrival->delivery->origin;
-    const struct frame_header *header = &arrival->header;
+    const struct frame_header *header = &arrival->frame->header;
     uint64_t number;
     if (keeper_identify(keeper, origin, header->stream, header->time, &arrival->job, &number, err))
         return -1;
-    arrival->stream = arrival->job ? job_stream(arrival->job, origin->source, header->stream) : NULL;
+    arrival->stream =
+        arrival->job ? job_stream(arrival->job, origin->source, header->stream) : NULL;
     if (!arrival->stream) {
         arrival->stream = stream_create(header->stream, origin, header->time);
         arrival->job = attach(keeper, arrival->job, number, arrival->stream);
@@ -96,13 +54,13 @@ static int place(struct keeper *keeper, struct delivery *delivery, size_t first)
 {
     for (size_t i = first; i < keeper->arrivals.count; i++) {
         struct arrival *arrival = &keeper->arrivals.items[i];
-        if (i > first && arrival[-1].header.stream == arrival->header.stream) {
+        if (i > first && arrival[-1].frame->header.stream == arrival->frame->header.stream) {
             arrival->job = arrival[-1].job;
             arrival->stream = arrival[-1].stream;
         } else if (find_stream(keeper, arrival, &delivery->problem) != 0) {
             return refuse(delivery, DELIVERY_NOT_STORED);
         }
-        arrival->stream->expected = arrival->header.sequence + 1;
+        arrival->stream->expected = arrival->frame->header.sequence + 1;
         memcpy(delivery->job, arrival->job->id, JOB_ID_BYTES);
     }
     return 0;
@@ -110,16 +68,16 @@ static int place(struct keeper *keeper, struct delivery *delivery, size_t first)
 
 static void gather(struct keeper *keeper, struct delivery *delivery)
 {
-    size_t first = keeper->arrivals.count, content = keeper->contents.length;
-    if (unpack(keeper, delivery) == 0 && place(keeper, delivery, first) == 0)
-        return;
-    keeper->arrivals.count = first;
-    keeper->contents.length = content;
+    size_t first = keeper->arrivals.count;
+    VEC_FOR (frame, &delivery->frames)
+        VEC_PUSH(&keeper->arrivals, (struct arrival){delivery, .frame = frame});
+    if (place(keeper, delivery, first) != 0)
+        keeper->arrivals.count = first;
 }
 
 static bool is_held(const struct arrival *arrival)
 {
-    return ranges_contain(&arrival->stream->held, (uint32_t)arrival->header.sequence);
+    return ranges_contain(&arrival->stream->held, (uint32_t)arrival->frame->header.sequence);
 }
 
 /* A stream's record goes before its frames, since it is how they are found after a crash. */
@@ -142,20 +100,16 @@ static void put_claims(struct keeper *keeper)
 
 static void put_frames(struct keeper *keeper, int64_t now)
 {
-    const struct delivery *delivery = NULL;
-    const uint8_t *bytes = NULL;
     VEC_FOR (arrival, &keeper->arrivals) {
-        if (!bytes || arrival->delivery != delivery)
-            bytes = (delivery = arrival->delivery)->bytes;
         struct store_record record = {.name = arrival->job->id,
-                                      .at = (int64_t)arrival->header.sequence,
-                                      .id = (int64_t)arrival->header.stream,
+                                      .at = (int64_t)arrival->frame->header.sequence,
+                                      .id = (int64_t)arrival->frame->header.stream,
                                       .version = now,
-                                      .value = bytes,
-                                      .length = FRAME_HEADER_BYTES + arrival->header.stored_bytes};
+                                      .value = arrival->frame->stored,
+                                      .length =
+                                          FRAME_HEADER_BYTES + arrival->frame->header.stored_bytes};
         if (!is_held(arrival))
             store_put(keeper->store, TABLE_FRAMES, &record);
-        bytes += record.length;
     }
 }
 
@@ -167,11 +121,11 @@ static void count_arrival(struct keeper *keeper, const struct arrival *arrival, 
         return;
     }
     arrival->delivery->stored++;
-    bool late = arrival->header.sequence < stream->digest.facts.next;
+    bool late = arrival->frame->header.sequence < stream->digest.facts.next;
     catalog_lock_to_write(keeper->catalog);
     stream->heard = now;
     if (late)
-        ranges_add(&stream->held, (uint32_t)arrival->header.sequence);
+        ranges_add(&stream->held, (uint32_t)arrival->frame->header.sequence);
     catalog_unlock(keeper->catalog);
     if (!stream->saved)
         stream->saved = 1;
@@ -180,10 +134,10 @@ static void count_arrival(struct keeper *keeper, const struct arrival *arrival, 
         stream->changed = arrival->job->unsaved = true;
         return;
     }
-    const uint8_t *content = (const uint8_t *)keeper->contents.data + arrival->content;
+    const struct delivered_frame *frame = arrival->frame;
+    const uint8_t *tables = (const uint8_t *)arrival->delivery->tables.data;
     keeper_count_frame(keeper, arrival->job, stream,
-                       &(struct frame){arrival->header, content,
-                                       content + arrival->header.content_bytes});
+                       &(struct frame){frame->header, tables + frame->from, tables + frame->to});
 }
 
 /* A filled gap is not found again after a crash, so the new totals are saved before the answer. */
@@ -221,9 +175,7 @@ static void settle(struct keeper *keeper)
         refuse(arrival->delivery, DELIVERY_NOT_STORED);
     }
     recount(keeper);
-    keeper->arrivals.count = keeper->contents.length = 0;
-    if (keeper->contents.capacity > 2 * (size_t)ROUND_CONTENT_BYTES)
-        free(buffer_take(&keeper->contents));
+    keeper->arrivals.count = 0;
 }
 
 static int take_record(struct keeper *keeper, const struct origin *record, struct error *err)
@@ -265,10 +217,13 @@ void keeper_deliver(struct keeper *keeper, struct delivery *const *deliveries, s
     for (size_t i = 0; i < count; i++)
         if (deliveries[i]->records.count)
             take_records(keeper, deliveries[i]);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, bytes = 0; i < count; i++) {
         gather(keeper, deliveries[i]);
-        if (i + 1 == count || keeper->contents.length > ROUND_CONTENT_BYTES)
-            settle(keeper);
+        bytes += deliveries[i]->length;
+        if (i + 1 < count && bytes < ROUND_BYTES)
+            continue;
+        settle(keeper);
+        bytes = 0;
     }
     keeper_publish(keeper);
     index_clear(&keeper->absent);

@@ -23,7 +23,7 @@ enum {
     TERM_FILE,
     TERM_SLICE, /* a part of a GPU, whose memory its parent counts too */
     TERM_GPU_UUID,
-    TERM_GPU_USED, /* by uuid_key */
+    TERM_GPU_USED,    /* by uuid_key */
     TERM_GPU_BUSY_AT, /* in seconds since the epoch */
 };
 
@@ -185,7 +185,8 @@ static void read_call(struct reading *reading, const void *data)
 static void read_activity(struct reading *reading, const void *data)
 {
     const struct activity_row *row = data;
-    bool counts = row->inside && digest_meaning(reading->digest, TERM_SITE, row->site) != FAMILY_STARTUP;
+    bool counts =
+        row->inside && digest_meaning(reading->digest, TERM_SITE, row->site) != FAMILY_STARTUP;
     struct digest_thread *thread = digest_thread(reading->digest, row->process, row->thread);
     if (thread)
         thread->pending_ns = counts ? row->ns : 0;
@@ -227,7 +228,8 @@ static void read_file(struct reading *reading, const void *data)
         return;
     char name[MOUNT_NAME_BYTES];
     snprintf(name, sizeof name, "%s", *row->mount ? row->mount : "(unknown)");
-    if (digest->mounts.texts.count >= MOST_MOUNT_NAMES && names_find(&digest->mounts, name) == INDEX_NONE)
+    if (digest->mounts.texts.count >= MOST_MOUNT_NAMES &&
+        names_find(&digest->mounts, name) == INDEX_NONE)
         snprintf(name, sizeof name, "(others)");
     uint32_t mount = names_add(&digest->mounts, name);
     digest_define(digest, (struct digest_term){TERM_FILE, row->file, mount});
@@ -277,7 +279,8 @@ static void read_gpu_use(struct reading *reading, const void *data)
 static bool is_the_jobs(const struct digest *digest, uint32_t gpu)
 {
     uint32_t uuid = digest_meaning(digest, TERM_GPU_UUID, gpu);
-    return (digest->facts.gpus_allocated > 0 && digest->facts.gpus_allocated == digest->facts.gpus) ||
+    return (digest->facts.gpus_allocated > 0 &&
+            digest->facts.gpus_allocated == digest->facts.gpus) ||
            digest_meaning(digest, TERM_GPU_USED, uuid) != INDEX_NONE;
 }
 
@@ -343,12 +346,14 @@ static void read_end(struct reading *reading, const void *data)
     reading->digest->facts.failed |= strcmp(row->reason, "finished") != 0;
 }
 
-static void read_table(struct reading *reading, const struct table *table)
+struct reader {
+    const struct table_kind *kind;
+    void (*read)(struct reading *reading, const void *row);
+};
+
+static const struct reader *reader_of(const struct table *table)
 {
-    static const struct {
-        const struct table_kind *kind;
-        void (*read)(struct reading *reading, const void *row);
-    } readers[] = {
+    static const struct reader readers[] = {
         {&call_table, read_call},
         {&peer_table, read_peer},
         {&usage_table, read_usage},
@@ -367,18 +372,30 @@ static void read_table(struct reading *reading, const struct table *table)
         {&site_table, read_site},
         {&end_table, read_end},
     };
-    for (size_t i = 0; i < COUNT_OF(readers); i++) {
-        if (!table_is(table, readers[i].kind))
-            continue;
-        struct table_cursor cursor;
-        table_open(&cursor, table, readers[i].kind);
-        for (const void *row; (row = table_next(&cursor));)
-            readers[i].read(reading, row);
-        return;
-    }
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (table_is(table, readers[i].kind))
+            return &readers[i];
+    return NULL;
 }
 
-/* As in the report, a rank's MPI time is that of its busiest thread, a call in progress included. */
+bool digest_reads(const struct table *table)
+{
+    return reader_of(table) != NULL;
+}
+
+static void read_table(struct reading *reading, const struct table *table)
+{
+    const struct reader *reader = reader_of(table);
+    if (!reader)
+        return;
+    struct table_cursor cursor;
+    table_open(&cursor, table, reader->kind);
+    for (const void *row; (row = table_next(&cursor));)
+        reader->read(reading, row);
+}
+
+/* As in the report, a rank's MPI time is that of its busiest thread, a call in progress included.
+ */
 static void count_rank_time(struct reading *reading)
 {
     struct digest *digest = reading->digest;
@@ -393,10 +410,12 @@ static void count_rank_time(struct reading *reading)
     VEC_FOR (rank, &digest->ranks) {
         if (!rank->from)
             continue;
-        int64_t elapsed = span_length((struct span){rank->from, rank->to ? rank->to : reading->time});
+        int64_t elapsed =
+            span_length((struct span){rank->from, rank->to ? rank->to : reading->time});
         int64_t mpi = rank->mpi_ns < elapsed ? rank->mpi_ns : elapsed;
         /* A rank that is early in MPI_Finalize waits there for the others. */
-        int64_t held = rank->leaving ? span_length((struct span){rank->from, reading->time}) : elapsed;
+        int64_t held =
+            rank->leaving ? span_length((struct span){rank->from, reading->time}) : elapsed;
         held = held > rank->counted_ns ? held : rank->counted_ns;
         mpi += held - elapsed;
         double seconds = (double)(held - rank->counted_ns) / 1e9;
@@ -443,9 +462,11 @@ void digest_frame(struct digest *digest, const struct frame *frame, struct sampl
     count_rank_time(&reading);
     sample->measured |= facts->measured;
     facts->next = frame->header.sequence + 1;
+    facts->unfinished = 0;
+    VEC_FOR (rank, &digest->ranks)
+        facts->unfinished += !rank->finished;
     if (!facts->ended)
         return;
-    VEC_FOR (rank, &digest->ranks)
-        facts->failed |= !rank->finished;
+    facts->failed |= facts->unfinished > 0;
     digest_forget_ids(digest);
 }

@@ -14,9 +14,11 @@ struct digest_facts {
     uint64_t interval_ns, measured;
     int32_t cpus;
     int64_t memory_bytes;
-    uint64_t world;           /* the largest */
+    uint64_t world;            /* the largest */
     int32_t ranks, ranks_here; /* of that world; `ranks_here` counts those that have started MPI */
-    int64_t longest_ns, counted_ns; /* of those ranks: the longest `to` - `from`, and the sum of their counted_ns */
+    int64_t longest_ns,
+        counted_ns; /* of those ranks: the longest `to` - `from`, and the sum of their counted_ns */
+    uint32_t unfinished; /* ranks, of any world */
     uint32_t ended, failed;
 
     int64_t progressed; /* when a call other than a poll last completed, or data moved */
@@ -29,8 +31,8 @@ struct digest_rank {
     uint32_t process;
     uint64_t world;
     int32_t rank;
-    int64_t from, to; /* between MPI_Init and MPI_Finalize; 0 until known */
-    uint32_t leaving, finished; /* it is in MPI_Finalize; it has come out */
+    int64_t from, to;                   /* between MPI_Init and MPI_Finalize; 0 until known */
+    uint32_t leaving, finished;         /* it is in MPI_Finalize; it has come out */
     int64_t counted_ns, counted_mpi_ns; /* already in samples */
     int64_t mpi_ns;                     /* of its busiest thread */
 };
@@ -60,6 +62,9 @@ void digest_clear(struct digest *digest);
 /* Replaces `sample` with the frame's. Rows that make no sense are passed over. */
 void digest_frame(struct digest *digest, const struct frame *frame, struct sample *sample);
 
+/* Whether a table matters to digest_frame. */
+bool digest_reads(const struct table *table);
+
 /* As tables, the facts first. */
 void digest_encode(const struct digest *digest, struct buffer *out);
 void digest_copy_facts(struct digest *digest, const struct digest_facts *facts);
@@ -70,7 +75,8 @@ void digest_restore(struct digest *digest, const struct table *table);
 struct digest_rank *digest_rank(struct digest *digest, uint32_t process);
 struct digest_thread *digest_thread(struct digest *digest, uint32_t process, uint32_t thread);
 void digest_define(struct digest *digest, struct digest_term term);
-uint32_t digest_meaning(const struct digest *digest, uint32_t kind, uint32_t id); /* or INDEX_NONE */
+uint32_t digest_meaning(const struct digest *digest, uint32_t kind,
+                        uint32_t id); /* or INDEX_NONE */
 void digest_forget_ids(struct digest *digest);
 
 /* A copy that lasts as long as `texts`, cut to a length fit for a list. */

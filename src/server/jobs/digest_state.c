@@ -17,20 +17,29 @@ struct mount_name {
 };
 
 static const struct column facts_columns[] = {
-    COLUMN(digest_facts, host),         COLUMN(digest_facts, command),
-    COLUMN(digest_facts, executable),   COLUMN(digest_facts, began),
-    COLUMN(digest_facts, time),         COLUMN(digest_facts, next),
-    COLUMN(digest_facts, interval_ns),  COLUMN(digest_facts, measured),
-    COLUMN(digest_facts, cpus),         COLUMN(digest_facts, memory_bytes),
-    COLUMN(digest_facts, world),        COLUMN(digest_facts, ranks),
-    COLUMN(digest_facts, ranks_here),   COLUMN(digest_facts, ended),
-    COLUMN(digest_facts, failed), COLUMN(digest_facts, longest_ns), COLUMN(digest_facts, counted_ns), COLUMN(digest_facts, progressed), COLUMN(digest_facts, waiting), COLUMN(digest_facts, gpus), COLUMN(digest_facts, gpus_allocated), COLUMN(digest_facts, gpu_idle_since),
+    COLUMN(digest_facts, host),           COLUMN(digest_facts, command),
+    COLUMN(digest_facts, executable),     COLUMN(digest_facts, began),
+    COLUMN(digest_facts, time),           COLUMN(digest_facts, next),
+    COLUMN(digest_facts, interval_ns),    COLUMN(digest_facts, measured),
+    COLUMN(digest_facts, cpus),           COLUMN(digest_facts, memory_bytes),
+    COLUMN(digest_facts, world),          COLUMN(digest_facts, ranks),
+    COLUMN(digest_facts, ranks_here),     COLUMN(digest_facts, ended),
+    COLUMN(digest_facts, failed),         COLUMN(digest_facts, longest_ns),
+    COLUMN(digest_facts, counted_ns),     COLUMN(digest_facts, unfinished),
+    COLUMN(digest_facts, progressed),     COLUMN(digest_facts, waiting),
+    COLUMN(digest_facts, gpus),           COLUMN(digest_facts, gpus_allocated),
+    COLUMN(digest_facts, gpu_idle_since),
 };
 static const struct column rank_columns[] = {
-    COLUMN(digest_rank, process),          COLUMN_STEPS(digest_rank, world),
-    COLUMN(digest_rank, rank),             COLUMN_STEPS(digest_rank, from),
-    COLUMN_STEPS(digest_rank, to),         COLUMN(digest_rank, leaving), COLUMN(digest_rank, finished),
-    COLUMN_STEPS(digest_rank, counted_ns), COLUMN_STEPS(digest_rank, counted_mpi_ns),
+    COLUMN(digest_rank, process),
+    COLUMN_STEPS(digest_rank, world),
+    COLUMN(digest_rank, rank),
+    COLUMN_STEPS(digest_rank, from),
+    COLUMN_STEPS(digest_rank, to),
+    COLUMN(digest_rank, leaving),
+    COLUMN(digest_rank, finished),
+    COLUMN_STEPS(digest_rank, counted_ns),
+    COLUMN_STEPS(digest_rank, counted_mpi_ns),
 };
 static const struct column thread_columns[] = {
     COLUMN(digest_thread, process),
@@ -85,7 +94,8 @@ void digest_clear(struct digest *digest)
 
 static uint32_t place_in(struct index *index, uint32_t high, uint32_t low, size_t most)
 {
-    return index->keys.count < most ? index_add(index, high, low, NULL) : index_find(index, high, low);
+    return index->keys.count < most ? index_add(index, high, low, NULL)
+                                    : index_find(index, high, low);
 }
 
 struct digest_rank *digest_rank(struct digest *digest, uint32_t process)

@@ -105,7 +105,8 @@ static enum source_result stored_next(struct frame_source *source, struct frame 
     if (self->next == self->frames.count)
         return SOURCE_END;
     const struct stored_frame *stored = &self->frames.items[self->next++];
-    return frames_unpack(self->decoder, self->bytes + stored->offset, stored->length, frame, problem)
+    return frames_unpack(self->decoder, self->bytes + stored->offset, stored->length, frame,
+                         problem)
                ? SOURCE_DAMAGED
                : SOURCE_FRAME;
 }
@@ -139,7 +140,8 @@ static int fetch(struct stored_source *self, struct store *store, const char *fo
         return -1;
     if (fflush(self->file) != 0 || ferror(self->file))
         return error_system(err, errno, "cannot write a scratch file in %s", folder);
-    vec_sort(self->frames.items, self->frames.count, sizeof *self->frames.items, by_place_in_folder);
+    vec_sort(self->frames.items, self->frames.count, sizeof *self->frames.items,
+             by_place_in_folder);
     void *bytes = self->length ? mmap(NULL, self->length, PROT_READ, MAP_SHARED, fd, 0) : NULL;
     if (bytes == MAP_FAILED)
         return error_system(err, errno, "cannot map a scratch file");

@@ -15,11 +15,11 @@ enum {
 struct scan {
     const struct history *history;
     void (*take)(struct scan *scan, size_t job, struct stream *stream, const struct sample *sample);
-    struct index places;      /* of the jobs to read, by number */
-    VEC(size_t) jobs;         /* their places in the history's list */
-    VEC(const char *) ids;    /* likewise */
-    struct span life;         /* of them all */
-    int64_t margin;           /* the longest that a frame is taken to cover */
+    struct index places;   /* of the jobs to read, by number */
+    VEC(size_t) jobs;      /* their places in the history's list */
+    VEC(const char *) ids; /* likewise */
+    struct span life;      /* of them all */
+    int64_t margin;        /* the longest that a frame is taken to cover */
     int tier;
     struct sample sample, part;
 
@@ -55,8 +55,8 @@ static void take_record(void *state, const struct store_record *record)
 {
     struct scan *scan = state;
     uint64_t number;
-    uint32_t at = job_parse_id(record->name, &number) ? index_find(&scan->places, 0, number)
-                                                      : INDEX_NONE;
+    uint32_t at =
+        job_parse_id(record->name, &number) ? index_find(&scan->places, 0, number) : INDEX_NONE;
     if (at == INDEX_NONE)
         return;
     const struct job *job = scan->history->jobs->items[scan->jobs.items[at]];
@@ -98,7 +98,8 @@ static int finest_tier(const struct history *history, int64_t time)
             written = (*job)->arrived;
     written = time > written ? time : written;
     int tier = 0;
-    while (tier + 1 < TIERS && written < now - setting_ns(history->server->settings, tiers[tier].keep))
+    while (tier + 1 < TIERS &&
+           written < now - setting_ns(history->server->settings, tiers[tier].keep))
         tier++;
     return tier;
 }
@@ -165,8 +166,8 @@ int history_narrow(const struct history *history, struct error *err)
 
 static int64_t round_step(int64_t least)
 {
-    static const int seconds[] = {1,   2,   5,   10,   15,   30,   60,    120,
-                                  300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200};
+    static const int seconds[] = {1,   2,   5,    10,   15,   30,    60,    120,  300,
+                                  600, 900, 1800, 3600, 7200, 10800, 21600, 43200};
     for (size_t i = 0; i < COUNT_OF(seconds); i++)
         if (seconds[i] * SECOND >= least)
             return seconds[i] * SECOND;
@@ -179,7 +180,8 @@ static double rows_in(const struct history *history, int tier)
     VEC_FOR (job, history->jobs) {
         VEC_FOR (stream, &(*job)->streams) {
             double ns = (double)span_length(span_intersect((*stream)->total.span, history->range));
-            rows += ns / fmax((double)tiers[tier].width, (double)(*stream)->digest.facts.interval_ns);
+            rows +=
+                ns / fmax((double)tiers[tier].width, (double)(*stream)->digest.facts.interval_ns);
         }
     }
     return rows;
@@ -205,11 +207,15 @@ struct grid history_grid(const struct history *history, size_t points)
     struct span range = history->range;
     int64_t step = round_step(span_length(range) / (int64_t)points);
     int tier = finest_tier(history, range.from);
-    while (tier + 1 < TIERS && (tiers[tier + 1].width <= step || rows_in(history, tier) > MOST_ROWS))
+    while (tier + 1 < TIERS &&
+           (tiers[tier + 1].width <= step || rows_in(history, tier) > MOST_ROWS))
         tier++;
     step = step > tiers[tier].width ? step : tiers[tier].width;
     int64_t first = range.from - range.from % step;
-    return (struct grid){tier, first, step, (size_t)((range.to - first + step - 1) / step),
+    return (struct grid){tier,
+                         first,
+                         step,
+                         (size_t)((range.to - first + step - 1) / step),
                          {range.from, reported_until(history)}};
 }
 
@@ -253,5 +259,6 @@ void grid_describe(const struct grid *grid, struct span range, json_t *document)
     json_put_integer(document, "step", grid->step / SECOND);
     json_t *times = json_put_array(document, "times");
     for (size_t i = 0; i < grid->count; i++)
-        json_array_append_new(times, json_integer((grid->first + (int64_t)i * grid->step) / SECOND));
+        json_array_append_new(times,
+                              json_integer((grid->first + (int64_t)i * grid->step) / SECOND));
 }

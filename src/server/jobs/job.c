@@ -184,7 +184,7 @@ static void level_rank_time(struct job *job)
         const struct digest_facts *facts = &(*item)->digest.facts;
         if (!largest || !facts->ranks_here || facts->world != largest->world)
             continue;
-        if (!facts->ended)
+        if (facts->unfinished && !facts->ended)
             return;
         longest = fmax(longest, (double)facts->longest_ns);
         counted += (double)facts->counted_ns;
@@ -199,7 +199,9 @@ static bool is_whole(const struct job *job)
     const struct digest_facts *largest = largest_world(job);
     VEC_FOR (item, &job->streams) {
         const struct digest_facts *facts = &(*item)->digest.facts;
-        if ((*item)->origin.source == FROM_RUN && (!facts->ended || facts->failed))
+        /* A scheduler may kill an agent between its last rank's end and its own last word. */
+        bool over = facts->ended || (facts->ranks_here && !facts->unfinished);
+        if ((*item)->origin.source == FROM_RUN && (!over || facts->failed))
             return false;
         if (job->origin->source != FROM_SCHEDULER && !job->recorded && !facts->ended)
             return false;

@@ -73,7 +73,7 @@ static inline bool job_overlaps(const struct job *job, struct span range)
 extern const char *const job_state_names[]; /* by enum job_state; ends with NULL */
 
 const char *job_scheduler_id(const struct job *job); /* NULL without a scheduler */
-const char *job_title(const struct job *job); /* that id, or else its name or its own id */
+const char *job_title(const struct job *job);        /* that id, or else its name or its own id */
 json_t *job_json(const struct job *job);
 json_t *job_json_brief(const struct job *job);
 json_t *time_json(int64_t time); /* null for 0 */

@@ -316,7 +316,6 @@ void keeper_destroy(struct keeper *keeper)
     store_close(keeper->derived);
     frame_decoder_destroy(keeper->decoder);
     free(keeper->arrivals.items);
-    free(keeper->contents.data);
     free((void *)keeper->touched.items);
     index_clear(&keeper->absent);
     free(keeper);

@@ -6,30 +6,7 @@
 #define SONDE_SERVER_JOBS_KEEPER_H
 
 #include "server/jobs/catalog.h"
-
-enum {
-    DELIVERY_MOST_CONTENT = 128 << 20
-};
-
-enum delivery_result {
-    DELIVERED,
-    DELIVERY_MALFORMED,
-    DELIVERY_TOO_LARGE,
-    DELIVERY_NOT_STORED,
-};
-
-/* Frames, or a scheduler's records. */
-struct delivery {
-    struct origin origin;
-    const uint8_t *bytes;
-    size_t length;
-    VEC(struct origin) records;
-
-    enum delivery_result result;
-    struct error problem;
-    char job[JOB_ID_BYTES];
-    size_t stored, repeated;
-};
+#include "server/jobs/delivery.h"
 
 struct keeper;
 
@@ -38,7 +15,7 @@ struct keeper *keeper_create(struct catalog *catalog, const struct store_options
                              struct error *err);
 void keeper_destroy(struct keeper *keeper); /* saves what it can */
 
-/* Settles all the deliveries, with as few commits as it can. */
+/* Settles all the deliveries, which are unpacked, with as few commits as it can. */
 void keeper_deliver(struct keeper *keeper, struct delivery *const *deliveries, size_t count);
 
 /* To be called a few times a second: saves totals, ends silent jobs, takes in what other servers

@@ -9,8 +9,7 @@ struct arrival {
     struct delivery *delivery;
     struct job *job;
     struct stream *stream;
-    struct frame_header header;
-    size_t content; /* its place in keeper.contents */
+    const struct delivered_frame *frame;
 };
 
 struct keeper {
@@ -21,7 +20,6 @@ struct keeper {
     struct frame_decoder *decoder;
 
     VEC(struct arrival) arrivals;
-    struct buffer contents;
     job_list touched;
     struct index absent; /* jobs that this round has found not to be stored */
     int64_t polled;

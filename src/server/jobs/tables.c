@@ -8,7 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const struct tier tiers[TIERS] = {{"seconds", SECOND, "keep-seconds"}, {"minutes", MINUTE, "keep-minutes"}, {"hours", HOUR, "keep-jobs"}};
+const struct tier tiers[TIERS] = {{"seconds", SECOND, "keep-seconds"},
+                                  {"minutes", MINUTE, "keep-minutes"},
+                                  {"hours", HOUR, "keep-jobs"}};
 
 static void read_number(void *state, const struct store_record *record)
 {
@@ -26,7 +28,8 @@ int stored_number_set(struct store *store, const char *name, int64_t value, stru
 {
     char text[24];
     size_t length = (size_t)snprintf(text, sizeof text, "%" PRId64, value);
-    store_put(store, TABLE_SETTINGS, &(struct store_record){name, 0, 0, store_clock(), text, length});
+    store_put(store, TABLE_SETTINGS,
+              &(struct store_record){name, 0, 0, store_clock(), text, length});
     return store_commit(store, err);
 }
 
@@ -39,9 +42,10 @@ static void ignore(void *state, const struct store_record *record)
 /* Made now, so that a full disk later cannot keep a table from being read. */
 static int make_tables(struct store *store, struct error *err)
 {
-    const char *tables[] = {TABLE_FRAMES,  TABLE_STREAMS,  TABLE_CALENDAR, TABLE_ARRIVALS,
-                            TABLE_REPORTS, TABLE_SETTINGS, TABLE_ACCESS,   TABLE_ALERTS,
-                            TABLE_FIRING, TABLE_SESSIONS, TABLE_NOTICES,  tiers[0].table, tiers[1].table, tiers[2].table};
+    const char *tables[] = {TABLE_FRAMES,   TABLE_STREAMS,  TABLE_CALENDAR, TABLE_ARRIVALS,
+                            TABLE_REPORTS,  TABLE_SETTINGS, TABLE_ACCESS,   TABLE_ALERTS,
+                            TABLE_FIRING,   TABLE_SESSIONS, TABLE_NOTICES,  tiers[0].table,
+                            tiers[1].table, tiers[2].table};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (store_select_name(store, tables[i], "", ignore, NULL, err) != 0)
             return -1;

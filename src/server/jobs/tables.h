@@ -1,4 +1,5 @@
-/* The server's tables in the store, each with its records' name, at and id, and then their value. */
+/* The server's tables in the store, each with its records' name, at and id, and then their value.
+ */
 #ifndef SONDE_SERVER_JOBS_TABLES_H
 #define SONDE_SERVER_JOBS_TABLES_H
 
@@ -13,7 +14,7 @@
 #define TABLE_ACCESS "access"     /* "users" or "tokens", a hash in two halves: JSON */
 #define TABLE_SESSIONS "sessions" /* "sessions", a hash in two halves: JSON */
 #define TABLE_ALERTS "alerts"     /* "resolved", when, alert: JSON */
-#define TABLE_NOTICES "notices" /* "", when, alert: JSON for the webhook */
+#define TABLE_NOTICES "notices"   /* "", when, alert: JSON for the webhook */
 #define TABLE_FIRING "firing"     /* "firing": JSON */
 
 /* Samples are kept at three widths of time, each in a table of job, start of the span, stream. */
@@ -35,7 +36,7 @@ int stored_number_set(struct store *store, const char *name, int64_t value, stru
 
 #define NUMBER_INTERVAL "interval"             /* ns; 0 leaves it to the agents */
 #define NUMBER_FRAMES_EXPIRED "frames_expired" /* those written before then are gone */
-#define NUMBER_NEXT_NOTICE "next_notice" /* earlier ones have been posted */
+#define NUMBER_NEXT_NOTICE "next_notice"       /* earlier ones have been posted */
 #define NUMBER_LAST_TRIED "last_tried"
 
 int tables_migrate(struct store *store, struct error *err);

@@ -125,7 +125,7 @@ class Server(Client):
         super().__init__(None, ADMIN_TOKEN, tls=tls)
         self.folder = folder
         self.flags = list(flags)
-        self.env = {"SONDE_ADMIN_TOKEN": ADMIN_TOKEN, **(env or {})}
+        self.env = {"SONDE_ADMIN_TOKEN": ADMIN_TOKEN, "no_proxy": "*", **(env or {})}
         self.listen = listen
         self.prefix = list(prefix)
         self.job = None

@@ -88,6 +88,8 @@ class Node:
             table("usage", dict(process=1, user_ns=int(cores * self.interval), system_ns=0,
                                 resident_bytes=1 << 20)))
 
+    def finalizes(self, *tables):
+        return self.frame(self._process(self.time + self.interval), *tables)
+
     def ends(self):
-        return self.frame(self._process(self.time + self.interval),
-                          table("end", dict(reason="finished")))
+        return self.finalizes(table("end", dict(reason="finished")))
