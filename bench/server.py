@@ -52,8 +52,9 @@ def record(bench: Bench) -> Frames:
     folder, interval = bench.options.run or bench.new_folder(), 1 if bench.quick else INTERVAL
     if not bench.options.run:
         halo = [*harness.mpiexec(32), str(harness.compile_program("examples/halo"))]
-        with harness.start(bench.recorded([*halo, "--steps", "1000000"], "--interval", str(interval),
-                                          folder=folder), stderr=subprocess.DEVNULL) as job:
+        command = bench.recorded([*halo, "--steps", "1000000"], "--interval", str(interval),
+                                 folder=folder)
+        with harness.start(command, stderr=subprocess.DEVNULL) as job:
             time.sleep(5 + 3 * interval)
             job.terminate()
     frames = split_frames(next(folder.glob("*.sonde")).read_bytes())
@@ -184,7 +185,8 @@ def limit(bench: Bench, frames: Frames, engine: str, flags: Sequence[str],
             with Links(server, min(BATCH, count)) as links:
                 return links.flood(requests)
 
-        seconds = harness.interleave({"server": ingest, "bare": lambda: bare(count * turns)}, rounds)
+        seconds = harness.interleave({"server": ingest, "bare": lambda: bare(count * turns)},
+                                     rounds)
         time.sleep(1)
         check_totals(server, count // NODES_A_JOB)
         sent = sum(node.sequence - len(frames.opening) - 1 for node in nodes)
@@ -192,7 +194,8 @@ def limit(bench: Bench, frames: Frames, engine: str, flags: Sequence[str],
     rates = {name: estimate([count * turns / each for each in samples])
              for name, samples in seconds.items()}
     bench.figure(f"{engine}: limit, frames/s", f"{rates['server']:.0f}")
-    bench.figure(f"{engine}: that is nodes at {INTERVAL} s", f"{rates['server'].value * INTERVAL:.0f}")
+    bench.figure(f"{engine}: that is nodes at {INTERVAL} s",
+                 f"{rates['server'].value * INTERVAL:.0f}")
     bench.figure(f"{engine}: server's CPU a frame, us", f"{1e6 * cost:.0f}")
     bench.figure(f"{engine}: bare inserts of the same frames, /s", f"{rates['bare']:.0f}")
     bench.goal(f"{engine}: ingest / bare inserts",
@@ -207,7 +210,8 @@ def fill(server: Server, frames: Frames, hours: int, jobs: int, now: float) -> N
             for number in range(hour * jobs * NODES_A_JOB, (hour + 1) * jobs * NODES_A_JOB):
                 job = number // NODES_A_JOB
                 began = now - 3600 * (hour + 1) + 3000 * (job % jobs) / jobs
-                sent = [*opening(frames, number % (jobs * NODES_A_JOB)), *[frames.steady] * 3, *frames.closing]
+                sent = [*opening(frames, number % (jobs * NODES_A_JOB)), *[frames.steady] * 3,
+                        *frames.closing]
                 requests.append(Node(number, job).request(
                     (frame, began + INTERVAL * at) for at, frame in enumerate(sent)))
             links.flood(requests)

@@ -46,14 +46,15 @@ def webhook():
 
 
 def firing(client):
-    return {(alert["rule"], alert["subject"]) for alert in client.get("alerts", state="firing")["alerts"]}
+    return {(alert["rule"], alert["subject"])
+            for alert in client.get("alerts", state="firing")["alerts"]}
 
 
 def test_searching_sorting_and_paging(server):
     for number in range(1, 24):
         node = Node(f"n{number}", time.time() - 100)
-        server.send(node.sends(number * 7 % 23, cores=number) + (node.ends() if number > 20 else b""),
-                    run=number, name=f"Melt {number}").expect()
+        body = node.sends(number * 7 % 23, cores=number) + (node.ends() if number > 20 else b"")
+        server.send(body, run=number, name=f"Melt {number}").expect()
     server.post("scheduler", {"scheduler": "pbs", "jobs": [
         {"id": "9.head", "user": "ada", "started": 5, "state": "running", "hosts": "c[08-12]"}]})
     for sort, expected in ("bytes", [*range(23), None]), ("-bytes", [*range(22, -1, -1), None]):
@@ -138,7 +139,8 @@ def test_a_real_deadlock_and_a_starved_stand_in_gpu(sonde, tmp_path):
         stuck, _ = sonde.start(OPENMPI.job("stuck.c", "cycle"), *flags, env=env)
         idle, _ = sonde.start(node.command("2", "compute wait"), *flags, env={**env, **node.env})
         with stuck, idle:
-            wait_until(lambda: {rule for rule, _ in firing(server)} == {"stuck", "idle-gpus"}, "both")
+            wait_until(lambda: {rule for rule, _ in firing(server)} == {"stuck", "idle-gpus"},
+                       "both")
 
 
 WRITER = """

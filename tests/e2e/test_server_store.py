@@ -52,7 +52,8 @@ def synthetic(new_sonde):
 
 @pytest.fixture(scope="module")
 def real(new_sonde):
-    recording = new_sonde().record(OPENMPI.job("collectives.c", "plain", ranks=3), "--interval", "0.05")
+    recording = new_sonde().record(OPENMPI.job("collectives.c", "plain", ranks=3),
+                                   "--interval", "0.05")
     assert recording.report["ranks"] == 3
     return recording
 
@@ -108,7 +109,8 @@ def test_repeated_and_late_frames_count_once(server, synthetic):
 
 
 def test_a_job_is_finished_if_its_ranks_did_even_without_the_agents_last_word(server):
-    for name, last, state in [("cut", Node.finalizes, "finished"), ("died", Node.frame, "incomplete")]:
+    for name, last, state in [("cut", Node.finalizes, "finished"),
+                              ("died", Node.frame, "incomplete")]:
         node = Node(started=PAST)
         job = server.send(node.sends(1) + last(node), run=name).json["job"]
         assert server.get(f"jobs/{job}")["state"] == state
@@ -156,7 +158,8 @@ def test_a_malformed_body_stores_nothing(server):
                         (good + frame(1, 0, 5, b"call\0\x7f"), "table"),
                         (frame(1, 0, -5, b""), "time"), (frame(1, 2**40, 5, b""), "sequence")]:
         assert words in server.send(body, run="bad", name="bad").expect(400).json["error"]
-    server.send(frame(1, 0, 5, table("x", {"y": "z" * (1 << 20)})) * 129, run="bad", name="bad").expect(413)
+    huge = frame(1, 0, 5, table("x", {"y": "z" * (1 << 20)})) * 129
+    server.send(huge, run="bad", name="bad").expect(413)
     assert not server.jobs(q="bad")
 
 
