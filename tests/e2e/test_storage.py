@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import OPENMPI, run
+from support import OPENMPI
 from support.mounts import namespace_command
 
 MAGIC = b"SNDF"
