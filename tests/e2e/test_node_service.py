@@ -201,12 +201,13 @@ def test_the_spool_outlasts_a_killed_agent_and_nothing_counts_twice(node, server
 
 def test_a_spool_at_its_bound_costs_detail_but_no_totals(node, server):
     node.add(100, group=slurm_group(11))
-    with node.serve(server.url, "--spool-bytes", "8k") as agent:
+    with node.serve(server.url, "--spool-bytes", "4096") as agent:
         await_cpu(server, {("daemon", "11"): 0})
         server.kill()
         await_log(agent, "has reached --spool-bytes")
         node.count(100, seconds=5)
-        assert node.spooled() <= 8 << 10
+        await_log(agent, "no room is left")
+        assert node.spooled() <= 4096
         server.start()
         (job,) = await_cpu(server, {("daemon", "11"): 5}).values()
         assert job["lost_frames"] == 0
