@@ -168,9 +168,11 @@ def demonstrate(stack: contextlib.ExitStack, program: str) -> None:
     traffic = Traffic(cluster, routes, jobs)
     stack.enter_context(Relay(cluster, address.port or 0, traffic.partners))
     start("watch", [SONDE, "fabric", "watch", "--server", url, "--subnet", "simulated",
-                    "--interval", "5", "--rediscover", "5"], fabric.variables())
-    for job in jobs:
-        start(job.name, launch(cluster, job, program, url), {})
+                    "--interval", "5", "--rediscover", "5", "--timeout", "20"], fabric.variables())
+    # Told to end together, before each is waited for.
+    for launcher in [start(job.name, launch(cluster, job, program, url), {}) for job in jobs]:
+        stack.callback(launcher.terminate)
+    stack.callback(say, "stopping")
 
     faulty = ("leaf002", PER_LEAF + 1)
     say("THE FABRIC IS SIMULATED (ibsim, routed by a real opensm). The MPI jobs are real, on")

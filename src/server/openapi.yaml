@@ -418,7 +418,7 @@ components:
           items: {required: [a, a_port, b, b_port, speed, capacity]}
     Load:
       description: The arrays follow the links of that topology
-      required: [schema, topology, labels, from, to, measured, forward, backward, wait, errors, notes]
+      required: [schema, fabric, topology, labels, from, to, measured, forward, backward, wait, errors, notes]
       properties:
         forward: {type: array, items: *measured, description: Bytes a second from `a` to `b`}
         backward: *numbers

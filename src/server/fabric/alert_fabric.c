@@ -12,10 +12,14 @@ static void raise_finding(struct server *server, struct alert_check *check, cons
 {
     const json_t *end = json_object_get(finding, "a"), *blamed = json_object_get(finding, "job");
     const char *code = member_text(finding, "code"), *text = member_text(finding, "text");
+    bool congested = strcmp(code, fabric_finding_code(FINDING_LINK_CONGESTED)) == 0;
+    int64_t hold = congested ? setting_ns(server->settings, "alert-congested") : 0;
+    if (congested && !hold)
+        return;
     char *rule = xformat("fabric_%s", code + strcspn(code, "-") + !!strchr(code, '-'));
     char *subject = xformat("%s %s:%d", fabric, member_text(end, "guid"),
                             (int)json_integer_value(json_object_get(end, "port")));
-    struct alert alert = {rule, subject};
+    struct alert alert = {rule, subject, .hold = hold};
     uint64_t number;
     catalog_lock(&server->catalog);
     if (job_parse_id(member_text(blamed, "id"), &number))

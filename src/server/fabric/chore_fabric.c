@@ -100,6 +100,12 @@ static void destroy(void *state)
     free(service);
 }
 
+static void override(const struct settings *settings, const char *name, double *threshold)
+{
+    if (settings_given(settings, name))
+        *threshold = settings_number(settings, name);
+}
+
 static void *create(struct server *server, struct store *store, struct error *err)
 {
     static const char *const lives[TIERS] = {"keep-seconds", "keep-minutes", "keep-jobs"};
@@ -107,6 +113,9 @@ static void *create(struct server *server, struct store *store, struct error *er
     for (int tier = 0; tier < TIERS; tier++)
         service->kept[tier] = setting_ns(server->settings, lives[tier]);
     service->thresholds = fabric_default_thresholds;
+    override(server->settings, "congested-load", &service->thresholds.load);
+    override(server->settings, "congested-wait", &service->thresholds.wait_rate);
+    override(server->settings, "rising-errors", &service->thresholds.errors);
     service->intake = intake_create(&server->catalog, &service->thresholds);
     snapshots_init(&service->snapshots);
     pthread_mutex_init(&service->refreshing, NULL);
@@ -138,5 +147,4 @@ static void metrics(struct server *server, void *state, const struct caller *cal
     fabric_metrics(state, out);
 }
 
-const struct chore chore_fabric = {
-    "following the fabric", create, destroy, tend, SECOND, metrics};
+const struct chore chore_fabric = {"following the fabric", create, destroy, tend, SECOND, metrics};

@@ -178,6 +178,7 @@ void load_document(const struct snapshot *snapshot, const struct traffic *traffi
     }
     buffer_printf(out, "{\"schema\":1,\"topology\":\"%" PRId64 "\",\"labels\":\"%" PRIx64 "\"",
                   snapshot->id, snapshot->labels);
+    append_json(out, ",\"fabric\":", json_out_text(snapshot->name));
     append_json(out, ",\"from\":", json_out_number((double)range.from / 1e9));
     append_json(out, ",\"to\":", json_out_number((double)range.to / 1e9));
     append_json(out, ",\"measured\":", json_boolean(measured));

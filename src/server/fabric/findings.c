@@ -115,11 +115,12 @@ static void blame(const struct congestion *congestion, const struct estimate *es
     const struct fabric_join *join = estimate->join;
     for (size_t i = 0; i < congestion->ports.count; i++) {
         uint32_t port = congestion->ports.items[i];
-        if (join->first[port] == join->first[port + 1])
+        uint32_t cause = fabric_join_cause(join, port);
+        if (cause == INDEX_NONE)
             continue;
         const struct fabric_share *heaviest = &join->shares[join->first[port]];
         double measured = fabric_usage_sent(estimate->fabric, usage, port);
-        json_t *job = job_json_brief(estimate->jobs.items[heaviest->job]);
+        json_t *job = job_json_brief(estimate->jobs.items[cause]);
         json_put_number(job, "rate", heaviest->rate);
         json_put_number(job, "share", estimate_share(heaviest->rate, measured));
         json_object_set_new(congestion->findings.items[i], "job", job);

@@ -84,8 +84,9 @@ class Builder {
   private inOrder(tiers: Vertex[][]): Vertex[][] {
     const position = new Map<Vertex, number>();
     const key = (vertex: Vertex): string => {
-      const [first] = this.hostCables(vertex);
-      return first ? peerOf(first, vertex).name : vertex.name;
+      const cables = this.hostCables(vertex);
+      const middle = cables[cables.length >> 1];
+      return middle ? peerOf(middle, vertex).name : vertex.name;
     };
     const centre = (vertex: Vertex): number =>
       mean(vertex.cables, (cable) => position.get(peerOf(cable, vertex))) ?? 1;
@@ -93,7 +94,7 @@ class Builder {
       const keyed = tier.map((vertex) => ({ vertex, key: key(vertex), centre: centre(vertex) }));
       // Spines that reach the same leaves count as level, even if one has lost a link.
       keyed.sort(
-        (a, b) => Math.round(a.centre * 9) - Math.round(b.centre * 9) || byName(a.key, b.key),
+        (a, b) => Math.round(a.centre * 8) - Math.round(b.centre * 8) || byName(a.key, b.key),
       );
       keyed.forEach(({ vertex }, i) => position.set(vertex, (i + 0.5) / tier.length));
       return keyed.map(({ vertex }) => vertex);

@@ -48,10 +48,10 @@ function colouring(measure: Measure, { network, cables }: MapContent): [Look["he
   const most = Math.max(1, max(cables, ({ position }) => values[position]) ?? 0);
   const heat = ({ position }: Cable): format.Value => {
     const value = values[position];
-    return value && 0.2 + (0.8 * Math.log1p(value)) / Math.log1p(most);
+    return value && Math.max(0.01, most > 1 ? Math.log(value) / Math.log(most) : 1);
   };
   const label = measure === "errors" ? "New errors" : "Ticks a second spent waiting to send";
-  return [heat, rampLegend("heat", label, "1", format.count(most))];
+  return [heat, rampLegend("heat", `${label}, on a log scale`, "1", format.count(most))];
 }
 
 function cableTip({ load }: Network, cable: Cable, findings: Finding[]): Child {
@@ -193,7 +193,12 @@ function hostChoice(hosts: number): ReturnType<typeof choice<"folded" | "expande
 }
 
 function lineLegend(): Child {
-  const entries = { idle: "Idle", unmeasured: "Not measured", finding: "Finding", down: "Down" };
+  const entries = {
+    idle: "Idle, or none",
+    unmeasured: "Not measured",
+    finding: "Finding",
+    down: "Down",
+  };
   return h(
     "div.legend",
     Object.entries(entries).map(([kind, label]) => h("span", h("i.wire", { class: kind }), label)),

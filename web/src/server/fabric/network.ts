@@ -36,7 +36,7 @@ export interface Network extends Graph {
 const graphs = new WeakMap<Topology, Graph>();
 
 /** Stays on the page while the next topology is fetched, so that the map does not blink. */
-let shown: { fabric: string; network: Network } | undefined;
+let shown: Network | undefined;
 
 function buildGraph(topology: Topology): Graph {
   const vertices = topology.nodes.map((node): Vertex => ({ ...node, cables: [] }));
@@ -73,13 +73,13 @@ export function withFabric(view: (fabric: Fabric, all: Fabric[]) => Child): Chil
 
 export function withNetwork(fabric: string, when: Query, view: (network: Network) => Child): Child {
   const withLoad = (load: Load): Child => {
-    const query = { fabric, id: load.topology, labels: load.labels };
+    const query = { fabric: load.fabric, id: load.topology, labels: load.labels };
     const wanted = { live: false, exact: true };
-    if (!peek("fabric/topology", query, wanted) && shown?.fabric === fabric)
-      return view(shown.network);
+    if (!peek("fabric/topology", query, wanted) && shown?.load.fabric === fabric)
+      return view(shown);
     const withTopology = (topology: Topology): Child => {
-      shown = { fabric, network: { ...graphOf(topology), load } };
-      return view(shown.network);
+      shown = { ...graphOf(topology), load };
+      return view(shown);
     };
     return withData("fabric/topology", query, withTopology, wanted);
   };

@@ -25,8 +25,9 @@ export const MARGIN = 52;
 /** Below this a link is drawn as idle. */
 const LEAST_HEAT = 0.005;
 const MOST_BOX_PIXELS = 150;
-const LEAST_TEXT_PIXELS = 11;
-const CHARACTER_PIXELS = 6.4;
+const LEAST_TEXT_PIXELS = 9;
+const LEAST_CHARACTERS = 5;
+const TEXT_PADDING = 5;
 const REACH_PIXELS = 4;
 const ARC_PIECES = 12;
 
@@ -35,6 +36,12 @@ function distance([x, y]: Point, [x1, y1]: Point, [x2, y2]: Point): number {
   const along = ((x - x1) * dx + (y - y1) * dy) / (dx * dx + dy * dy || 1);
   const share = Math.min(1, Math.max(0, along));
   return Math.hypot(x - x1 - share * dx, y - y1 - share * dy);
+}
+
+/** Managed switches call themselves "MF0;NAME:MODEL/UNIT", and a director has many units. */
+function briefName({ name }: Vertex): string {
+  const [, own, unit] = /^MF0;(.+):[^:/]+\/(.+)$/.exec(name) ?? [];
+  return !own ? name : unit === "U1" ? own : `${own}/${unit}`;
 }
 
 export class Picture {
@@ -60,8 +67,18 @@ export class Picture {
     readonly width: number,
   ) {
     this.context = sharpCanvas(width + MARGIN, layout.height);
-    this.wires = sort(layout.wires, (wire) => look.heat(wire.cable) ?? 0);
+    this.wires = sort(layout.wires, (wire) => this.weight(wire));
     this.boxOf = new Map(layout.boxes.filter((box) => !box.folded).map((box) => [box.vertex, box]));
+  }
+
+  private weight({ cable }: Wire): number {
+    return (this.look.heat(cable) ?? 0) + Number(this.look.troubled.has(cable));
+  }
+
+  /** A link with both ends out of view would only hide the others. */
+  private wiresInView(): Wire[] {
+    const inView = (box: Box): boolean => this.centre(box) >= 0 && this.centre(box) <= this.width;
+    return this.wires.filter(({ upper, lower }) => inView(upper) || inView(lower));
   }
 
   private centre(box: Box): number {
@@ -101,16 +118,17 @@ export class Picture {
 
   /** The ramp's faintest part would vanish against the page. */
   private colour(heat: number): string {
-    return this.shade(0.15 + 0.85 * heat);
+    return this.shade(Math.max(0.14, heat));
   }
 
   private drawWires(pointed?: Target): void {
     const { ink, look } = this;
-    const crowding = Math.min(1, Math.max(0.12, (160 * this.view.k) / this.wires.length));
+    const wires = this.wiresInView();
+    const crowding = Math.min(1, Math.max(0.16, 120 / wires.length));
     const isPointed = (wire: Wire): boolean =>
       wire === pointed || wire.upper === pointed || wire.lower === pointed;
     const focused = !!pointed && "vertex" in pointed && !pointed.cables;
-    for (const wire of this.wires) {
+    for (const wire of wires) {
       const [heat, path] = [look.heat(wire.cable), this.path(wire)];
       const faint = isPointed(wire) ? 1 : focused ? 0.25 * crowding : crowding;
       if (look.troubled.has(wire.cable)) this.stroke(path, ink.alarm, 9, 0.45);
@@ -119,7 +137,7 @@ export class Picture {
       else if (heat < LEAST_HEAT) this.stroke(path, ink.grey, 1, faint);
       else {
         const strength = Math.min(1, heat);
-        const alpha = focused ? faint : faint + (1 - faint) * strength ** 2;
+        const alpha = focused ? faint : Math.min(1, faint + 1.5 * strength ** 2);
         this.stroke(path, this.colour(heat), 1.2 + 2.3 * strength, alpha);
       }
     }
@@ -135,21 +153,29 @@ export class Picture {
     }
   }
 
+  /** Cut to `room` pixels, or "" if too little of it would be left. */
+  private fitted(text: string, room: number): string {
+    const { width } = this.context.measureText(text);
+    if (width <= room) return text;
+    const kept = Math.floor((text.length * room) / width) - 1;
+    return kept < LEAST_CHARACTERS ? "" : shortened(text, kept);
+  }
+
   private drawName(box: Box, breadth: number, colour: string): void {
     const { context } = this;
-    const upright = breadth < LEAST_FLAT_PIXELS && box.height > breadth && !box.cables;
+    if (breadth < LEAST_TEXT_PIXELS) return;
     const count = box.cables?.length ?? 0;
     const folded = breadth < LEAST_FLAT_PIXELS ? String(count) : counted(count, "host");
-    const name = box.folded ? folded : box.vertex.name;
-    const room = Math.floor(((upright ? box.height : breadth) - 2) / CHARACTER_PIXELS);
-    if (breadth < LEAST_TEXT_PIXELS || room < Math.min(name.length, 7) - Number(!!box.folded))
-      return;
+    const name = box.folded ? folded : briefName(box.vertex);
+    const flat = this.fitted(name, breadth - TEXT_PADDING);
+    const upright = flat !== name && box.height > breadth && !box.cables;
+    const scale = Math.min(1, breadth / (LEAST_TEXT_PIXELS + TEXT_PADDING));
     context.save();
     context.translate(this.centre(box), box.top + box.height / 2);
+    context.scale(scale, scale);
     if (upright) context.rotate(-Math.PI / 2);
-    if (box.folded && breadth < 2 * LEAST_TEXT_PIXELS) context.scale(0.85, 0.85);
     context.fillStyle = colour;
-    context.fillText(box.folded ? name : shortened(name, room), 0, 0.5);
+    context.fillText(upright ? this.fitted(name, box.height / scale - TEXT_PADDING) : flat, 0, 0.5);
     context.restore();
   }
 
@@ -212,11 +238,12 @@ export class Picture {
         Math.abs(x - this.centre(box)) <= this.breadth(box) / 2 + 1,
     );
     if (box) return box;
-    const near = this.wires.flatMap((wire) => {
+    const near = this.wiresInView().flatMap((wire) => {
       const path = this.path(wire);
       const away = Math.min(...path.slice(1).map((to, i) => distance(point, path[i] ?? to, to)));
-      const weight = (this.look.heat(wire.cable) ?? 0) + Number(this.look.troubled.has(wire.cable));
-      return away <= REACH_PIXELS ? { wire, score: away - 2 * REACH_PIXELS * weight } : [];
+      return away <= REACH_PIXELS
+        ? { wire, score: away - 2 * REACH_PIXELS * this.weight(wire) }
+        : [];
     });
     return least(near, ({ score }) => score)?.wire;
   }

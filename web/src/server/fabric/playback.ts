@@ -5,7 +5,7 @@ import { timeChart } from "../../kit/charts";
 import { button } from "../../kit/controls";
 import { h, type Child } from "../../kit/dom";
 import * as format from "../../kit/format";
-import { toolbar } from "../../kit/layout";
+import { card, toolbar } from "../../kit/layout";
 import * as state from "../../kit/state";
 import { dataStatus, redraw } from "../data";
 import { isReaderBusy } from "../place";
@@ -86,13 +86,16 @@ export function playbackBar(timeline: Timeline): Child {
   );
 }
 
-export function timelineCharts({ from, to, step, times, series }: Timeline): Child {
+export function timelineCard(timeline: Timeline): Child {
+  if (!steps(timeline).length) return null;
+  const { from, to, step, times, series } = timeline;
   const shared = { x: times, step, time: { from, to, clock: true }, height: 140 };
   const traffic = { label: "Sent by all hosts", values: series.traffic };
   const busiest = { label: "Busiest link", values: series.busiest, colour: "red" as const };
-  return h(
+  const charts = h(
     "div.charts",
     h("div", timeChart({ ...shared, ...traffic, format: format.byteRate, series: [traffic] })),
     h("div", timeChart({ ...shared, ...busiest, format: format.percent, series: [busiest] })),
   );
+  return card("The whole fabric over time", charts);
 }

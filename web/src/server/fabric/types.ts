@@ -40,6 +40,7 @@ export interface Topology {
 
 /** The arrays follow the topology's links. Forward is from `a` to `b`. */
 export interface Load {
+  fabric: string;
   topology: string;
   labels: string;
   from: number;

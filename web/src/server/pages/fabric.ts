@@ -12,7 +12,7 @@ import { hostsOn } from "../fabric/layout";
 import { networkMap } from "../fabric/map";
 import { jobText, nodeAnchor } from "../fabric/names";
 import { search, withFabric, withNetwork, type Network, type Vertex } from "../fabric/network";
-import { playbackBar, shownStep, timelineCharts, type Timeline } from "../fabric/playback";
+import { playbackBar, shownStep, timelineCard, type Timeline } from "../fabric/playback";
 import { changesCard, findingsCard, jobLinksCard, linksCard, routeCard } from "../fabric/tables";
 import type { Fabric, Finding, JobFabric, JobName, Selection } from "../fabric/types";
 import { empty, pageHead, pageLink, type Page } from "../page";
@@ -119,7 +119,6 @@ function mapView(scope: Scope, network: Network): Child {
   const carried = hasRange() ? {} : when;
   return [
     staleness(scope, network),
-    findingsCard(findings ?? []),
     card(
       null,
       filters(scope.job),
@@ -131,8 +130,9 @@ function mapView(scope: Scope, network: Network): Child {
       timeline && hasRange() && playbackBar(timeline),
       note(summary(network)),
     ),
+    findingsCard(findings ?? []),
     scope.details,
-    timeline && card("The whole fabric over time", timelineCharts(timeline)),
+    timeline && timelineCard(timeline),
     !scope.job && linksCard(network, cables),
   ];
 }
