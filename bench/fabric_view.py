@@ -97,7 +97,8 @@ def sweep_twice(address: str) -> None:
             fabric.console(*(
                 fabric.counter_command(node, port, "PortXmitData", generator.randrange(most))
                 for node, ports in fabric.network.links.items() for port in ports))
-            subprocess.run([SONDE, "fabric", "watch", "--count", "1", "--server", f"http://{address}"],
+            subprocess.run([SONDE, "fabric", "watch", "--count", "1",
+                            "--server", f"http://{address}"],
                            env={**fabric.env(), "SONDE_TOKEN": TOKEN}, cwd=fabric.folder,
                            stdout=subprocess.DEVNULL, check=True)
 

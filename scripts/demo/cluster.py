@@ -119,7 +119,7 @@ def launch(cluster: Cluster, job: Job, program: str, url: str) -> list[str]:
 
 
 def drive(traffic: Traffic, faulty: Port, parts: dict[Path, "subprocess.Popen[str]"]) -> None:
-    """Runs until a part ends. One uplink counts errors, and is unplugged for a while now and then."""
+    """Runs until a part ends. One uplink counts errors, and is unplugged now and then."""
     fabric, began, second, unplugged = traffic.fabric, time.monotonic(), 0, False
     while True:
         traffic.advance()
@@ -162,7 +162,8 @@ def demonstrate(stack: contextlib.ExitStack, program: str) -> None:
     url = f"http://{address.netloc}"
 
     cluster = stack.enter_context(Cluster(hosts=HOSTS))
-    fabric = stack.enter_context(Simulator(fat_tree(cluster.hosts, PER_LEAF, SPINES, rate=LINK_RATE)))
+    network = fat_tree(cluster.hosts, PER_LEAF, SPINES, rate=LINK_RATE)
+    fabric = stack.enter_context(Simulator(network))
     routes = Routes(fabric)
     jobs, uplink = plan(cluster.hosts, routes)
     traffic = Traffic(cluster, routes, jobs)

@@ -125,7 +125,8 @@ def test_means_and_counts_are_the_same_from_sweeps_minutes_and_hours(site, polle
     load, topology = poller.get(site, "load", 0, HOUR), poller.get(site, "topology")
     carried = {(topology["nodes"][link["a"]]["name"], link["a_port"]): rate
                for link, rate in zip(topology["links"], load["forward"])}
-    assert carried == pytest.approx({("s1", 1): 0, ("s1", 2): 1e9, ("s2", 1): 0, ("s2", 2): 0}, 1e-6)
+    assert carried == pytest.approx(
+        {("s1", 1): 0, ("s1", 2): 1e9, ("s2", 1): 0, ("s2", 2): 0}, 1e-6)
 
 
 def test_one_sweep_a_reset_and_a_long_break_are_not_measured(site, poller):

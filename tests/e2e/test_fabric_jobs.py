@@ -105,8 +105,9 @@ def scene(shift, tmp_path_factory):
             env={**fabric.variables(), "SONDE_TOKEN": server.user("poller", "agent").token}))
         flood = Flood(fabric, uplink, threading.Lock(), threading.Event())
         stack.enter_context(in_thread(flood, flood.ended.set))
-        scene = SimpleNamespace(server=server, fabric=fabric, routes=routes, heavy=heavy, light=light,
-                                uplink=uplink, cluster=cluster, folder=folder, flood=flood, hook=hook, **users)
+        scene = SimpleNamespace(server=server, fabric=fabric, routes=routes, heavy=heavy,
+                                light=light, uplink=uplink, cluster=cluster, folder=folder,
+                                flood=flood, hook=hook, **users)
         wait_until(lambda: server.get("fabric")["fabrics"], "the fabric")
         scene.link = wait_until(lambda: blamed(server, "heavy"), "the congestion")["link"]
         yield scene
@@ -153,7 +154,7 @@ def served_route(scene, pair, **query):
 
 
 def open_page(visit, scene, **state):
-    return visit(f"{scene.server.link}#{urlencode(state)}", viewport={"width": 1400, "height": 1100})
+    return visit(f"{scene.server.link}#{urlencode(state)}")
 
 
 def test_the_api_names_the_link_and_the_heavier_job(scene):
@@ -181,7 +182,7 @@ def test_the_api_names_the_link_and_the_heavier_job(scene):
         """An alert keeps its first text, so one from before the job's first frames must end."""
         firing = scene.server.get("alerts", state="firing")["alerts"]
         named = next((each for each in firing if "heavy of ben" in each["text"]), None)
-        scene.flood.paused = not named and any(each["rule"] == "fabric_congested" for each in firing)
+        scene.flood.paused = not named and "fabric_congested" in [each["rule"] for each in firing]
         return named
 
     congested = wait_until(names_heavy, "an alert that names the job")
@@ -249,11 +250,12 @@ def test_a_past_job_of_two_steps_puts_all_its_bytes_on_its_route(scene, shift):
     steps = [shlex.join(map(str, [*scene.cluster.openmpi()[:-1], ",".join(hosts), "--mca", "rmaps",
                                   "seq", shift, 1, 2, 0.5])) for hosts in (pair, pair[::-1])]
     user = scene.server.user("cy")
-    run(scene.cluster.on(pair[0], Sonde.path, "run", "-o", "twice", "--", "sh", "-c", ";".join(steps)),
-        cwd=scene.folder).expect()
+    run(scene.cluster.on(pair[0], Sonde.path, "run", "-o", "twice", "--",
+                         "sh", "-c", ";".join(steps)), cwd=scene.folder).expect()
     job = user.get(f"jobs/{user.upload(scene.folder / 'twice')}/fabric")
     assert not job["live"]
-    carried = {end(link["from"]): link["job_rate"] * (job["to"] - job["from"]) for link in job["links"]}
+    carried = {end(link["from"]): link["job_rate"] * (job["to"] - job["from"])
+               for link in job["links"]}
     ports = scene.routes.between(*pair) + scene.routes.between(*pair[::-1])
     assert carried == pytest.approx(dict.fromkeys(ports, 2e6), rel=0.01)
 
@@ -290,18 +292,20 @@ def test_an_unlinked_uplink_gives_an_alert_and_a_new_route_and_can_be_played_bac
     assert down["state"] == "firing" and all(text in down["text"] for text in ends_text(scene))
     wait_until(lambda: any(down["text"] in json.dumps(json.loads(text), ensure_ascii=False)
                            for text in scene.hook.texts), "the webhook")
-    new = wait_until(lambda: (route := served_route(scene, scene.heavy)) != old and route, "a route")
+    new = wait_until(lambda: (route := served_route(scene, scene.heavy)) != old and route,
+                     "a new route")
     assert scene.uplink not in new and new == scene.routes.between(*scene.heavy)
     assert served_route(scene, scene.heavy, to=before) == old
 
     page = open_page(visit, scene, page="fabric", nodes=",".join(scene.heavy))
     page.until(lambda: "%s port %d" % new[1] in page.text(".hops"), "the new route")
     page.goto(f"{scene.server.url}/#page=fabric")
-    page.until(lambda: any(row["Finding"] == "Down" for row in page.rows("findings")), "the finding")
+    page.until(lambda: "Down" in [row["Finding"] for row in page.rows("findings")], "the finding")
     assert "9 links" in page.text() and ends_text(scene)[0] in page.text('[data-table="changes"]')
 
     wait_until(lambda: scene.server.get("fabric/load")["from"] > down["since"], "a later sweep")
-    page.goto(f"{scene.server.url}/#page=fabric&from={before - 3:.0f}&to={time.time() + 1:.0f}&at=0")
+    past = urlencode({"from": int(before) - 3, "to": int(time.time()) + 1, "at": 0})
+    page.goto(f"{scene.server.url}/#page=fabric&{past}")
     page.until(lambda: "10 links" in page.text(), "the first step")
     page.getByRole("button", name="Play").click()
     page.until(lambda: "9 links" in page.text(), "the step with the change")

@@ -9,7 +9,8 @@ def test_the_map_of_1428_hosts_follows_the_pointer(server, visit):
     with Simulator(fabric_1428()) as fabric:
         for words in (0, 10**9):
             fabric.set_counter("leaf000", 15, "PortXmitData", words)
-            run([Sonde.path, "fabric", "watch", "--count", 1, "--timeout", 20, "--server", server.url],
+            run([Sonde.path, "fabric", "watch", "--count", 1, "--timeout", 20,
+                 "--server", server.url],
                 env={**fabric.variables(), "SONDE_TOKEN": server.token}, cwd=fabric.folder).expect()
     # A past range keeps the page from being drawn again under the pointer.
     load = server.get("fabric/load")
@@ -25,7 +26,7 @@ def test_the_map_of_1428_hosts_follows_the_pointer(server, visit):
             box = area()
             place = box["x"] + 5, box["y"] + box["height"] - 10
             page.mouse.move(*place)
-            return text in page.evaluate("() => document.querySelector('.tooltip')?.innerText ?? ''") and place
+            return text in "".join(page.locator(".tooltip").allInnerTexts()) and place
 
         return page.until(shown, text)
 
