@@ -89,7 +89,8 @@ def hold(bench: Bench, frames: Frames) -> None:
     with Server(bench.new_folder()) as server:
         nodes = open_nodes(server, frames, count, time.time() - INTERVAL)
         waits: list[list[float]] = [[] for _ in range(intervals)]
-        pages, files = [], []
+        pages: list[float] = []
+        files: list[float] = []
         with Links(server, count) as links, server.connect() as reader:
             began, cpu = time.time(), server.cpu_seconds()
             due: dict[int, float] = {}
@@ -101,13 +102,12 @@ def hold(bench: Bench, frames: Frames) -> None:
 
             for turn in range(intervals * count):
                 when, place = began + turn * INTERVAL / count, turn % count
+                collect(0)
                 while time.time() < when or place in due:
                     collect(1 if place in due else when - time.time())
                 links.links[place].sendall(nodes[place].request([(frames.steady, when)]))
                 due[place] = when
                 if turn % 40 == 0:
-                    while due:
-                        collect(1)
                     pair = [("/api/v1/jobs", pages), ("/api/v1/openapi.yaml", files)]
                     for path, seconds in pair[::1 if turn % 80 else -1]:
                         seconds.append(fetch(reader, path)[0])
@@ -234,7 +234,7 @@ def history(bench: Bench, frames: Frames) -> None:
                 def timer(link: Any, path: str = path) -> Callable[[], float]:
                     return lambda: fetch(link, f"/api/v1/{path}")[0]
 
-                seconds = harness.interleave({"1": timer(one), "10": timer(ten)}, bench.rounds(15))
+                seconds = harness.interleave({"1": timer(one), "10": timer(ten)}, bench.rounds(31))
                 bench.goal(f"10 x history: {name} ({1e3 * estimate(seconds['1']).value:.2f} ms)",
                            harness.paired_ratio(seconds["10"], seconds["1"]), at_most=2)
 

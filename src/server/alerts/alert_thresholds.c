@@ -52,7 +52,7 @@ static int parse(const char *rule, struct threshold *threshold, struct error *er
     *threshold = (struct threshold){rule};
     int result = parse_parts(text, threshold, err);
     free(text);
-    return result == 0 && threshold->counter ? 0 : error_prefix(err, "--alert %s", rule);
+    return result == 0 ? 0 : error_prefix(err, "--alert %s", rule);
 }
 
 static int validate(const struct settings *settings, struct error *err)
@@ -107,7 +107,7 @@ static void check_all(struct server *server, struct alert_check *check)
     setting_values(server->settings, "alert", &rules);
     VEC_FOR (rule, &rules.texts) {
         struct threshold threshold;
-        if (parse(*rule, &threshold, NULL) != 0)
+        if (parse(*rule, &threshold, NULL) != 0 || !threshold.counter)
             continue;
         catalog_lock(&server->catalog);
         VEC_FOR (job, &server->catalog.jobs)

@@ -139,11 +139,12 @@ static size_t select_rows(struct listing *listing, const job_list *jobs, row_lis
 {
     size_t total = 0, wanted = listing->page.offset + listing->page.limit;
     bool full = false;
-    VEC_FOR (job, jobs) {
-        if (!is_listed(*job, listing))
+    /* From the newest, so that in the usual order few get past the first page's last. */
+    for (size_t i = jobs->count; i-- > 0;) {
+        if (!is_listed(jobs->items[i], listing))
             continue;
         total++;
-        struct row row = row_of(listing, *job);
+        struct row row = row_of(listing, jobs->items[i]);
         if (full && by_row(&row, &rows->items[wanted - 1], listing) > 0)
             continue;
         VEC_PUSH(rows, row);

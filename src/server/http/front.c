@@ -277,11 +277,12 @@ void front_destroy(struct front *front)
 {
     if (!front)
         return;
-    while (front->newest) {
+    for (struct request *request = front->newest, *older; request; request = older) {
+        older = request->older;
         /* libevent frees the others with their connections. */
-        if (!evhttp_request_get_connection(front->newest->http))
-            evhttp_request_free(front->newest->http);
-        release(front, front->newest);
+        if (!evhttp_request_get_connection(request->http))
+            evhttp_request_free(request->http);
+        release(front, request);
     }
     evhttp_free(front->http);
     connections_destroy(front->connections);
