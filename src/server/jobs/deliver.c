@@ -214,6 +214,14 @@ static void take_records(struct keeper *keeper, struct delivery *delivery)
 
 void keeper_deliver(struct keeper *keeper, struct delivery *const *deliveries, size_t count)
 {
+    struct error err;
+    if (keeper_anticipate(keeper, deliveries, count, &err) != 0) {
+        for (size_t i = 0; i < count; i++) {
+            deliveries[i]->problem = err;
+            refuse(deliveries[i], DELIVERY_NOT_STORED);
+        }
+        return;
+    }
     for (size_t i = 0; i < count; i++)
         if (deliveries[i]->records.count)
             take_records(keeper, deliveries[i]);
@@ -226,5 +234,5 @@ void keeper_deliver(struct keeper *keeper, struct delivery *const *deliveries, s
         bytes = 0;
     }
     keeper_publish(keeper);
-    index_clear(&keeper->absent);
+    index_clear(&keeper->looked_up);
 }

@@ -6,6 +6,7 @@
 
 #include <endian.h>
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define CLOCK_SLACK (5 * SECOND) /* between a node and its scheduler */
@@ -46,19 +47,56 @@ static bool is_same_job(const struct job *job, const struct origin *origin, int6
     return time <= job->life.to + DAY && time >= job->life.from - DAY;
 }
 
+/* Whether no later job of the same names need be looked at. */
+static bool is_settled(const struct job *job, const struct origin *origin, uint64_t stream)
+{
+    return !*origin->scheduler ||
+           (origin->source != FROM_SCHEDULER && job_stream(job, origin->source, stream));
+}
+
+typedef VEC(uint64_t) number_list;
+
+static void anticipate(const struct keeper *keeper, const struct origin *origin, uint64_t stream,
+                       number_list *numbers)
+{
+    uint32_t generation = 0;
+    for (const struct job *job;
+         (job = catalog_find(keeper->catalog, number_of(origin, generation))); generation++)
+        if (is_settled(job, origin, stream))
+            return;
+    VEC_PUSH(numbers, number_of(origin, generation));
+    VEC_PUSH(numbers, number_of(origin, generation + 1));
+}
+
+int keeper_anticipate(struct keeper *keeper, struct delivery *const *deliveries, size_t count,
+                      struct error *err)
+{
+    number_list numbers = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct delivery *delivery = deliveries[i];
+        VEC_FOR (record, &delivery->records)
+            anticipate(keeper, record, 0, &numbers);
+        if (delivery->frames.count)
+            anticipate(keeper, &delivery->origin, delivery->frames.items[0].header.stream,
+                       &numbers);
+    }
+    int result = keeper_look_up(keeper, numbers.items, numbers.count, err);
+    free(numbers.items);
+    return result;
+}
+
 int keeper_identify(struct keeper *keeper, const struct origin *origin, uint64_t stream,
                     int64_t time, struct job **job, uint64_t *number, struct error *err)
 {
     *job = NULL;
     for (uint32_t generation = 0;; generation++) {
-        struct job *candidate;
         *number = number_of(origin, generation);
-        if (keeper_find(keeper, *number, &candidate, err) != 0)
+        if (keeper_look_up(keeper, number, 1, err) != 0)
             return -1;
+        struct job *candidate = catalog_find(keeper->catalog, *number);
         if (!candidate)
             return 0;
-        if (!*origin->scheduler ||
-            (origin->source != FROM_SCHEDULER && job_stream(candidate, origin->source, stream))) {
+        if (is_settled(candidate, origin, stream)) {
             *job = candidate;
             return 0;
         }

@@ -143,20 +143,21 @@ static int bring_in(struct keeper *keeper, const struct names *ids, struct error
     return result;
 }
 
-int keeper_find(struct keeper *keeper, uint64_t number, struct job **job, struct error *err)
+int keeper_look_up(struct keeper *keeper, const uint64_t *numbers, size_t count, struct error *err)
 {
-    *job = catalog_find(keeper->catalog, number);
-    if (*job || index_find(&keeper->absent, 0, number) != INDEX_NONE)
-        return 0;
-    char id[JOB_ID_BYTES];
     struct names ids = {0};
-    job_format_id(number, id);
-    names_add(&ids, id);
-    int result = bring_in(keeper, &ids, err);
+    for (size_t i = 0; i < count; i++) {
+        if (catalog_find(keeper->catalog, numbers[i]) ||
+            index_find(&keeper->looked_up, 0, numbers[i]) != INDEX_NONE)
+            continue;
+        char id[JOB_ID_BYTES];
+        job_format_id(numbers[i], id);
+        names_add(&ids, id);
+    }
+    int result = ids.texts.count ? bring_in(keeper, &ids, err) : 0;
+    for (size_t i = 0; result == 0 && ids.texts.count && i < count; i++)
+        index_add(&keeper->looked_up, 0, numbers[i], NULL);
     names_clear(&ids);
-    *job = catalog_find(keeper->catalog, number);
-    if (result == 0 && !*job)
-        index_add(&keeper->absent, 0, number, NULL);
     return result;
 }
 
@@ -317,6 +318,6 @@ void keeper_destroy(struct keeper *keeper)
     frame_decoder_destroy(keeper->decoder);
     free(keeper->arrivals.items);
     free((void *)keeper->touched.items);
-    index_clear(&keeper->absent);
+    index_clear(&keeper->looked_up);
     free(keeper);
 }

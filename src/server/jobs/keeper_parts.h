@@ -21,7 +21,7 @@ struct keeper {
 
     VEC(struct arrival) arrivals;
     job_list touched;
-    struct index absent; /* jobs that this round has found not to be stored */
+    struct index looked_up; /* jobs that this round has looked for */
     int64_t polled;
 };
 
@@ -34,8 +34,8 @@ void keeper_count_frame(struct keeper *keeper, struct job *job, struct stream *s
 /* Lists the job in the hours of its life that it is not yet listed in. */
 void keeper_mark_calendar(struct job *job, struct span span, struct store *store);
 
-/* The job from the catalog, or else brought into it from the store; NULL if there is none. */
-int keeper_find(struct keeper *keeper, uint64_t number, struct job **job, struct error *err);
+/* Brings into the catalog those of these jobs that are stored. */
+int keeper_look_up(struct keeper *keeper, const uint64_t *numbers, size_t count, struct error *err);
 
 /* Counts the stored frames that a stream, or with NULL each of the job's, has not counted. */
 int keeper_catch_up(struct keeper *keeper, struct job *job, struct stream *only, struct error *err);
@@ -48,5 +48,10 @@ int keeper_recount(struct keeper *keeper, struct job *job, struct stream *stream
  * and `*number` free, if that is a new one. */
 int keeper_identify(struct keeper *keeper, const struct origin *origin, uint64_t stream,
                     int64_t time, struct job **job, uint64_t *number, struct error *err);
+
+/* Looks up at once the jobs that keeper_identify is likely to ask for, since ClickHouse takes
+ * milliseconds for each query. */
+int keeper_anticipate(struct keeper *keeper, struct delivery *const *deliveries, size_t count,
+                      struct error *err);
 
 #endif
