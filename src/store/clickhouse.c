@@ -109,7 +109,7 @@ static int create(struct store *store, const char *table, struct error *err)
     buffer_printf(new_sql(self),
                   "CREATE TABLE IF NOT EXISTS `%s`.sonde_%s%s " COLUMN_TYPES
                   " ENGINE = ReplacingMergeTree(version) PARTITION BY intDiv(written, %" PRId64
-                  ") ORDER BY (name, at, id) SETTINGS index_granularity = 512",
+                  ") ORDER BY (name, at, id) SETTINGS index_granularity = 64",
                   self->database, table, shard_suffix(self), DAY_NS);
     if (ask_all(self, err) != 0)
         return -1;

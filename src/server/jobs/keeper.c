@@ -5,8 +5,9 @@
 
 #include <stdlib.h>
 
-#define SAVE_PERIOD MINUTE        /* of a live stream's totals, when no other server reads them */
-#define POLL_OVERLAP (5 * SECOND) /* for slow commits and clocks that differ */
+#define SAVE_PERIOD MINUTE          /* of a live stream's totals, when no other server reads them */
+#define POLL_OVERLAP (5 * SECOND)   /* for slow commits and clocks that differ */
+#define CATCH_UP_TIME (SECOND / 50) /* in one tending */
 
 enum {
     RECENT_RECORDS = 50000,
@@ -204,9 +205,13 @@ static int poll_store(struct keeper *keeper, struct error *err)
 static int save_job(struct keeper *keeper, struct job *job, int64_t period, int64_t now,
                     struct error *err)
 {
-    if (job->behind && keeper_catch_up(keeper, job, NULL, err) != 0)
-        return -1;
-    job->behind = job->unsaved = false;
+    /* Each takes a query, and a cut link silences many jobs at once. */
+    if (job->behind && store_clock() - now < CATCH_UP_TIME) {
+        if (keeper_catch_up(keeper, job, NULL, err) != 0)
+            return -1;
+        job->behind = false;
+    }
+    job->unsaved = false;
     VEC_FOR (item, &job->streams) {
         struct stream *stream = *item;
         if (stream->needs_recount && keeper_recount(keeper, job, stream, err) != 0) {
