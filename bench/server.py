@@ -48,6 +48,13 @@ def opening(frames: Frames, number: int) -> list[bytes]:
     return [wire.frame(0, 0, 1, wire.table("node", row)), *frames.opening]
 
 
+def is_working(bench: Bench, folder: Path) -> bool:
+    try:
+        return bench.call_counts(folder).get("MPI_Allreduce", 0) >= 32
+    except BenchError:
+        return False
+
+
 def record(bench: Bench) -> Frames:
     folder, interval = bench.options.run or bench.new_folder(), 1 if bench.quick else INTERVAL
     if not bench.options.run:
@@ -55,12 +62,14 @@ def record(bench: Bench) -> Frames:
         command = bench.recorded([*halo, "--steps", "1000000"], "--interval", str(interval),
                                  folder=folder)
         with harness.start(command, stderr=subprocess.DEVNULL) as job:
-            time.sleep(5 + 3 * interval)
+            while job.poll() is None and not is_working(bench, folder):
+                time.sleep(1)
+            time.sleep(1 + 2 * interval)
             job.terminate()
     frames = split_frames(next(folder.glob("*.sonde")).read_bytes())
     if bench.report(folder)["ranks"] != 32 or len(frames) < 4:
         raise BenchError("the recording needs 32 ranks on one node, and four frames")
-    middle = max(range(2, len(frames) - 1), key=lambda at: (len(frames[at]), at))
+    middle = max(range(len(frames) - 3, len(frames) - 1), key=lambda at: len(frames[at]))
     content = struct.unpack_from("<I", frames[middle], 36)[0]
     bench.figure("a node's frame, bytes",
                  f"{len(frames[middle]) - HEADER_BYTES} ({content} unpacked)")
