@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -60,8 +61,11 @@ static _Noreturn void copy_file(const char *path)
     _exit(got < 0);
 }
 
-static _Noreturn void be_child(const struct work *work, int out, int complaints)
+/* A child that hangs must not outlive a parent that is killed: it shares the parent's locks. */
+static _Noreturn void be_child(const struct work *work, pid_t parent, int out, int complaints)
 {
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+        _exit(NOT_STARTED);
     sigset_t none;
     sigemptyset(&none);
     setpgid(0, 0);
@@ -145,10 +149,11 @@ static int capture(const struct work *work, struct capture_limits limits, struct
 {
     if (!reap_stragglers())
         return error_set(err, "too many earlier attempts are still hanging");
+    pid_t parent = getpid();
     int ends[4] = {-1, -1, -1, -1};
     pid_t child = pipe2(ends, O_CLOEXEC) == 0 && pipe2(ends + 2, O_CLOEXEC) == 0 ? fork() : -1;
     if (child == 0)
-        be_child(work, ends[1], ends[3]);
+        be_child(work, parent, ends[1], ends[3]);
     int result = child < 0 ? error_system(err, errno, "cannot make a process") : 0;
     close(ends[1]);
     close(ends[3]);

@@ -9,8 +9,9 @@ import time
 from collections import Counter
 
 import pytest
-from support import ROOT, kill, run, wait_until
+from support import ROOT, is_alive, kill, run, wait_until
 from support.mounts import filled, on_small_disk
+from support.process import descendants
 from support.sending import await_log, mock_server, receipt, service
 
 TICKS = os.sysconf("SC_CLK_TCK")
@@ -175,8 +176,11 @@ def test_children_count_once_and_orphans_stay_with_their_job(node, server):
 def test_an_environment_that_hangs_hides_no_other_job(node, server):
     node.add(100, group=slurm_group(11), env="hangs")
     node.add(101, group=slurm_group(12), uid=BIN, seconds=4)
-    with node.serve(server.url):
+    with node.serve(server.url) as agent:
         await_cpu(server, {("bin", "12"): 4})
+        readers = wait_until(lambda: descendants(agent.pid), "another attempt to read it")
+        kill([agent.pid])
+        wait_until(lambda: not any(map(is_alive, readers)), "the reader to end with the agent")
 
 
 def test_the_spool_outlasts_a_killed_agent_and_nothing_counts_twice(node, server):
