@@ -9,14 +9,16 @@
 #include <time.h>
 
 #define COUNT_OF(array) (int)(sizeof(array) / sizeof((array)[0]))
-#define BATCH_SECONDS 0.003
+#define BATCH_SECONDS 0.001
+#define SIZE_SECONDS 0.2
+#define AGREEMENT 1.2
 #define SLOW_SECONDS 0.12 /* a series ends with the first size that takes longer */
 
 enum {
     MOST_NEIGHBOURS = 26,
     MOST_BYTES = 4 << 20,    /* of a message */
     BUFFER_BYTES = 16 << 20, /* of all that a rank sends at once */
-    MOST_BATCHES = 5,
+    MOST_BATCHES = 15,
     MOST_REPEATS = 50,
     FEWEST_SIZES = 4,
     CROWD_NEIGHBOURS = 4,
@@ -113,17 +115,22 @@ static int compare(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* The median batch, after one that warms up. */
+/* The second quickest batch, after one that warms up. Other work on the nodes only ever adds time,
+ * so batches go on until the three quickest agree. */
 static double time_size(const struct test *test, int bytes)
 {
-    double first = time_batch(test, bytes, 1), batches[MOST_BATCHES];
-    int repeats =
-        first * MOST_REPEATS < BATCH_SECONDS ? MOST_REPEATS : 1 + (int)(BATCH_SECONDS / first);
-    int count = quick || first > BATCH_SECONDS ? 3 : MOST_BATCHES;
-    for (int i = 0; i < count; i++)
-        batches[i] = time_batch(test, bytes, repeats);
-    qsort(batches, (size_t)count, sizeof *batches, compare);
-    return batches[count / 2];
+    double quickest = time_batch(test, bytes, 1), spent = 0, batches[MOST_BATCHES];
+    for (int count = 0; count < (quick ? 3 : MOST_BATCHES);) {
+        int repeats = quickest * MOST_REPEATS < BATCH_SECONDS ? MOST_REPEATS
+                                                              : 1 + (int)(BATCH_SECONDS / quickest);
+        batches[count] = time_batch(test, bytes, repeats);
+        spent += batches[count++] * repeats;
+        qsort(batches, (size_t)count, sizeof *batches, compare);
+        quickest = batches[0];
+        if (count >= 3 && (batches[2] < AGREEMENT * quickest || spent > SIZE_SECONDS))
+            break;
+    }
+    return batches[1];
 }
 
 /* From 1 kB, where protocols begin to change, there is also a size between the powers of two. */

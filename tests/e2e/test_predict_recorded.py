@@ -95,12 +95,20 @@ def test_two_ranks_of_a_declared_periodic_grid_show_all_its_faces(sonde):
     assert row["components"]["halo"] == approx(STEPS * OFF + 6 * face * BYTE)
 
 
+def test_a_run_that_failed_is_said_to_have(sonde):
+    job = OPENMPI.launch(2, OPENMPI.compile("ring.c"))
+    run = sonde.record(["sh", "-c", '"$@"; exit 3', "-", *job], status=3)
+    assert any("status 3" in text for text in predict(sonde, run.folder, *UNTIMED)["warnings"])
+
+
 MESSAGE = 1000 * BYTE
 NEAR, FAR, CROWDED = ON + MESSAGE, OFF + MESSAGE, OFF + 16 * MESSAGE
 
 
 @pytest.mark.parametrize("region, options, part, seconds", [
     ("ring", "", "halo", FAR),
+    ("in_turn", "--per-node 1", "halo", 2 * FAR),
+    ("together", "--per-node 1", "halo", OFF + 2 * MESSAGE),
     ("butterfly", "", "halo", 4 * NEAR + 4 * CROWDED),
     ("transpose", "", "halo", 15 / 16 * CROWDED + NEAR / 16),
     ("everybody", "", "halo", 15 * (ON + MESSAGE / 16) + 240 * (OFF + MESSAGE)),
@@ -112,7 +120,7 @@ NEAR, FAR, CROWDED = ON + MESSAGE, OFF + MESSAGE, OFF + 16 * MESSAGE
     ("allreduce", "--algorithm allreduce=ring", "collectives", 2 * 255 * (OFF + MESSAGE / 256)),
     ("allreduce", "--algorithm allreduce=tree", "collectives", 8 * (NEAR + FAR)),
     ("allreduce", "--algorithm allreduce=two-level", "collectives", 8 * NEAR + 4 * FAR),
-], ids=range(12))
+], ids=range(14))
 def test_each_shape_on_16_nodes_of_16(sonde, shapes, region, options, part, seconds):
     found = parts(sonde, shapes, *UNTIMED, "--region", region, "--ranks", "256", *options.split())
     assert found[part] == approx(STEPS * seconds)

@@ -24,6 +24,29 @@ static void ring(void)
     trade((rank + 1) % ranks, (rank + ranks - 1) % ranks);
 }
 
+/* Both neighbours in a ring, with the same calls as `together` but in another order. */
+static void in_turn(void)
+{
+    for (int step = -1; step <= 1; step += 2) {
+        MPI_Request request;
+        MPI_Irecv(in, BYTES, MPI_BYTE, (rank + ranks - step) % ranks, 0, MPI_COMM_WORLD, &request);
+        MPI_Send(out, BYTES, MPI_BYTE, (rank + ranks + step) % ranks, 0, MPI_COMM_WORLD);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+}
+
+static void together(void)
+{
+    MPI_Request requests[2];
+    for (int i = 0; i < 2; i++)
+        MPI_Irecv(in + (size_t)i * BYTES, BYTES, MPI_BYTE, (rank + ranks + 1 - 2 * i) % ranks, 0,
+                  MPI_COMM_WORLD, &requests[i]);
+    for (int i = 0; i < 2; i++)
+        MPI_Send(out, BYTES, MPI_BYTE, (rank + ranks - 1 + 2 * i) % ranks, 0, MPI_COMM_WORLD);
+    for (int i = 0; i < 2; i++)
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+}
+
 static void butterfly(void)
 {
     for (int bit = 1; bit < ranks; bit *= 2)
@@ -96,7 +119,7 @@ int main(int argc, char **argv)
     } shapes[] = {{"ring", ring},           {"butterfly", butterfly}, {"transpose", transpose},
                   {"everybody", everybody}, {"master", master},       {"irregular", irregular},
                   {"rows", rows},           {"columns", columns},     {"alltoall", alltoall},
-                  {"allreduce", allreduce}};
+                  {"allreduce", allreduce}, {"in_turn", in_turn},     {"together", together}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);

@@ -8,6 +8,7 @@
 #include "analysis/pattern/grid.h"
 #include "analysis/pattern/library/library.h"
 #include "base/memory.h"
+#include "profile/first_calls.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -284,12 +285,32 @@ static void add_collectives(struct messages *result, const struct profile *profi
     }
 }
 
+/* Rank 0's exchanges that end in single waits: the calls of its busiest MPI_Irecv, over those that
+ * it had made there when it first waited. */
+static double exchanges_by_single_waits(const struct profile *profile)
+{
+    const struct rank_site *busiest = NULL;
+    VEC_FOR (use, &profile->ranks[0].sites)
+        if (strstr(profile_site_call(profile, use->site)->name, "MPI_Irecv") &&
+            (!busiest || use->totals.count > busiest->totals.count))
+            busiest = use;
+    double posted = 0;
+    VEC_FOR (event, &profile_first_calls(profile)->list) {
+        const struct profile_call *call = profile_site_call(profile, event->site);
+        if (busiest && event->site == busiest->site)
+            posted += (double)event->calls;
+        else if (posted > 0 && !event->calls && call->family == FAMILY_COMPLETION)
+            return strcmp(call->name, "MPI_Wait") == 0 ? (double)busiest->totals.count / posted : 0;
+    }
+    return 0;
+}
+
 /* An exchange ends at each call that waits for all that was posted. */
 static void find_manner(struct messages *result, const struct profile *profile)
 {
     static const char *const waiting[] = {"MPI_Waitall", "MPI_Sendrecv", "MPI_Recv", "MPI_Neighbor",
                                           "MPI_Win_fence"};
-    double waits = 0, sends = 0, rounds = 0;
+    double waits = exchanges_by_single_waits(profile), sends = 0, rounds = 0;
     VEC_FOR (call, &profile->calls) {
         double count = (double)call->totals.count / profile->rank_count;
         for (size_t i = 0; i < COUNT_OF(waiting); i++)

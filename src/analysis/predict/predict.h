@@ -95,7 +95,7 @@ struct prediction {
     int32_t pays_until, fastest;
 
     sentences assumptions;
-    sentences warnings; /* each widened the range */
+    sentences warnings; /* reasons to doubt it */
 };
 
 /* The result refers to the profiles' names. */

@@ -85,6 +85,7 @@ static void widen_communication(const struct model *model, const struct network 
 
     double unknown =
         model->request->recorded_on ? 0 : fmax(model->base->sync - model->imbalance, 0);
+    unknown *= model->strong ? (double)model->base->layout.ranks / row->ranks : 1;
     widen(model, PART_WAITING, parts[PART_WAITING] / 2, parts[PART_WAITING] / 2 + unknown, row);
     double growth = priced > 0 ? (parts[PART_HALO] + parts[PART_COLLECTIVES]) / priced : 1;
     widen(model, PART_OTHER, parts[PART_OTHER] / 2,

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Shares from which a doubt is worth a warning. */
 static const double NOTABLE_TIME = 0.1, NOTABLE_BYTES = 0.2, POOR_FIT = 0.25, FEW_COUNTERS = 0.9;
@@ -151,6 +152,12 @@ static void warn_of_inputs(const struct model *model, sentences *list)
     const struct workload *base = model->base;
     struct quantity priced = units_seconds(model->priced.halo + model->priced.collectives);
     struct quantity spent = units_seconds(base->communication);
+    VEC_FOR (run, &model->runs) {
+        const char *status = profile_fact(run->context->profile, "exit_status");
+        if (status && strcmp(status, "0") != 0)
+            say(list, "The command of %s ended with status %s, so it may not have done its work.",
+                run->name, status);
+    }
     if (model->excess > 0)
         say(list,
             "The inputs disagree: by the machine file the run's messages take %s, but it "

@@ -70,6 +70,8 @@ function timeChart(prediction: Prediction, rows: Row[]): Child {
   return againstRanks(rows, {
     label: "Time",
     format: format.seconds,
+    logY:
+      prediction.scaling === "strong" && rows.every((row) => (row.low_seconds ?? row.seconds) > 0),
     series: [
       { label: "Predicted", values: rows.map((row) => row.seconds) },
       ...(measured.some(format.isMeasured)

@@ -115,7 +115,7 @@ json_t *fit_json(struct fit_quality fit)
 struct fit_quality fit_from_json(const json_t *object)
 {
     double samples = fmin(fmax(json_number_value(json_object_get(object, "samples")), 0), 1e6);
-    double mean = fmin(fmax(json_number_value(json_object_get(object, "mean_error")), 0), 10);
+    double mean = fmin(fmax(json_number_value(json_object_get(object, "mean_error")), 0), 1e6);
     return (struct fit_quality){mean * floor(samples),
                                 json_number_value(json_object_get(object, "max_error")),
                                 (size_t)samples};
