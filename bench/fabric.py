@@ -2,10 +2,9 @@
 
 The fabric is ibsim with a real opensm, so the times are those of a simulator on this machine.
 A steady sweep is the time from one line of `sonde fabric watch --data-only` to the next, which
-includes its rates and rules. Growth compares fabrics of one shape, of 2,000 and 20,000 hosts.
+includes its rates and rules. Growth compares topology files of 2,000 and 20,000 hosts.
 """
 
-import argparse
 import json
 import sys
 import time
@@ -81,9 +80,9 @@ def write_topology(network: ibsim.Network, path: Path) -> None:
                       f'{rate}', file=file)
 
 
-def cost(command: Command, env: Mapping[str, str] | None = None) -> tuple[float, float]:
-    """Seconds, and the largest process's megabytes."""
-    seconds = harness.wall_seconds(["time", "-f", "%M", "-o", "peak", *command], env)
+def cost(command: Command) -> tuple[float, float]:
+    """Seconds, and megabytes at the peak."""
+    seconds = harness.wall_seconds(["time", "-f", "%M", "-o", "peak", *command])
     return seconds, int(Path("peak").read_text()) / 1000
 
 
@@ -109,20 +108,6 @@ def measure_growth(bench: Bench) -> None:
     report_growth(bench, "from a file", harness.interleave(
         {"2,000": lambda: cost(discover("small")), "20,000": lambda: cost(discover("large"))},
         bench.rounds(9), warm_up=False))
-    if not bench.options.simulate:
-        return
-    with ibsim.Simulator(small) as few, ibsim.Simulator(large) as many:
-        check_sweep(many.variables(), 2 * large.link_count)
-        report_growth(bench, "discovery and a sweep", harness.interleave(
-            {"2,000": lambda: cost(COUNTERS, few.variables()),
-             "20,000": lambda: cost(COUNTERS, many.variables())}, bench.rounds(3), warm_up=False))
-        bench.figure("steady sweep, 20,000 hosts, s",
-                     f"{steady_sweep(many.variables(), 2 * large.link_count):.3f}")
-
-
-def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--simulate", action="store_true",
-                        help="also run the 20,000 hosts in ibsim, which takes minutes")
 
 
 def measure(bench: Bench) -> None:
@@ -131,4 +116,4 @@ def measure(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    harness.main(measure, __doc__, add_options)
+    harness.main(measure, __doc__)

@@ -192,7 +192,8 @@ def test_watch_reports_faults_changes_and_new_routes(sonde, small):
         watch.sees("odd_counters", node="leaf000", port=2, counter="bytes_received", state="reset")
 
         small.unlink("leaf000", uplink)
-        assert f"leaf000 port {uplink} and spine" in watch.sees("findings", code="link-down")["text"]
+        down = watch.sees("findings", code="link-down")
+        assert f"leaf000 port {uplink} and spine" in down["text"]
         watch.sees("changes", code="routes")
         (change,) = ask(sonde, small, "discover", "--since", "before")["changes"]
         assert change["code"] == "link-down"

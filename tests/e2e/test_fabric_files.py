@@ -102,7 +102,7 @@ def test_the_agent_counts_own_ports_as_network_traffic(sonde):
     write_port(root, "mlx4_1", counters={**zeros, "port_xmit_data": 2**32 - 1})
     write_port(root, "mlx5_0", counters=zeros)
     write_port(root, "mlx5_1", "Ethernet", counters=zeros)
-    for name, text in {"sys/class/net/ib0/type": "32\n", "proc/net/dev": "ib0:" + " 0" * 16}.items():
+    for name, text in ("sys/class/net/ib0/type", "32\n"), ("proc/net/dev", "ib0:" + " 0" * 16):
         (root / name).parent.mkdir(parents=True)
         (root / name).write_text(text)
     raise_counters = "; ".join(f"echo {value} > new && mv new root/{path}" for path, value in [
@@ -149,7 +149,9 @@ def test_what_is_missing_is_named(sonde, layer, device, message):
 
 @pytest.mark.parametrize("arguments, message", [
     (["discovery"], "did you mean discover?"), (["route", "a"], "FROM and TO"),
-    (["counters", "--from", "f"], "--from is not for"), (["route", "a", "b", "--from", "f"], "--tables"),
-    (["watch", "--subnet", "a\r\nb"], "--subnet takes"), (["discover", "--device", "../x"], "--device")])
+    (["counters", "--from", "f"], "--from is not for"),
+    (["route", "a", "b", "--from", "f"], "--tables"),
+    (["watch", "--subnet", "a\r\nb"], "--subnet takes"),
+    (["discover", "--device", "../x"], "--device")])
 def test_wrong_usage(sonde, arguments, message):
     assert message in sonde("fabric", *arguments).expect(2).stderr

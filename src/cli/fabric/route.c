@@ -8,16 +8,17 @@ static void print_route(const struct fabric *fabric, const struct fabric_route *
     struct text_table *table = text_table_create("<Node|GUID|In|Out|<Link");
     uint32_t in = INDEX_NONE;
     for (int hop = 0; hop <= route->count; hop++) {
-        const struct fabric_port *out =
-            hop < route->count ? &fabric->ports.items[route->ports[hop]] : NULL;
-        const struct fabric_node *node = fabric_port_node(fabric, out ? route->ports[hop] : to);
+        bool goes_on = hop < route->count;
+        uint32_t port = goes_on ? route->ports[hop] : to;
+        const struct fabric_node *node = fabric_port_node(fabric, port);
         text_table_text(table, fabric_node_name(node));
         text_table_text(table, fabric_guid_text(node->guid).text);
         if (in == INDEX_NONE)
             text_table_text(table, "");
         else
             text_table_cell(table, "%d", fabric->ports.items[in].number);
-        if (out) {
+        if (goes_on) {
+            const struct fabric_port *out = &fabric->ports.items[port];
             text_table_cell(table, "%d", out->number);
             text_table_text(table, fabric_rate_text(fabric->links.items[out->link].rate).text);
             in = out->peer;

@@ -125,7 +125,7 @@ static enum client_result feed(struct watch *watch, const struct fabric_sweep *s
 static int make_round(struct watch *watch, bool *hopeless, struct error *err)
 {
     struct error why = {""};
-    struct fabric_sweep sweep;
+    struct fabric_sweep sweep = {0};
     if (discovery_is_due(watch))
         discover(watch, &why);
     if (watch->live && fabric_live_sweep(watch->live, &sweep, &why) < 0) {

@@ -23,7 +23,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-TIMEOUT = 600
+TIMEOUT = 180
 TOOL_PATH = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", "/sbin"])
 EXTENDED_COUNTERS = {"PortXmitData", "PortRcvData", "PortXmitPkts", "PortRcvPkts"}
 PR_SET_PDEATHSIG = 1
@@ -188,7 +188,7 @@ class Simulator:
 
     @staticmethod
     def counter_command(node: str, port: int, counter: str, value: int) -> str:
-        """For `console`. `counter` is named as perfquery prints it. Data counts words of 4 bytes."""
+        """For `console`. `counter` is named as perfquery prints it. Data is in 4-byte words."""
         group = "PortCountersExtended" if counter in EXTENDED_COUNTERS else "PortCounters"
         return f'PerformanceSet "{node}"[{port}] {group}.{counter}={value}'
 
