@@ -6,6 +6,7 @@
 #include "agent/symbols.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "record/interval.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,8 +17,6 @@
 #define WRITE_DELAY (250 * MILLISECOND)
 #define POLL_PERIOD (100 * MILLISECOND) /* for processes without a pidfd */
 #define PUBLISH_PERIOD (30 * SECOND)
-#define FIRST_LENGTHENING (1800 * SECOND)
-#define LONGEST_DEFAULT_INTERVAL (30 * SECOND)
 
 enum {
     MOST_PENDING_BYTES = 4 << 20,
@@ -31,15 +30,6 @@ uint64_t recording_new_stream(const struct recording *recording)
         return stream;
     stream = hash_combine(hash_text(recording->host), (uint64_t)getpid());
     return hash_combine(stream, (uint64_t)clock_now(&recording->clock));
-}
-
-int64_t recording_default_interval(int64_t first, int64_t age)
-{
-    /* Doubling with the age keeps a run between 900 and 1,800 intervals a doubling. */
-    int64_t interval = first;
-    for (; age >= FIRST_LENGTHENING; age /= 2)
-        interval = clock_earlier(2 * interval, LONGEST_DEFAULT_INTERVAL);
-    return interval;
 }
 
 static void choose_interval(struct recording *recording, int64_t now)

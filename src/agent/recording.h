@@ -99,7 +99,4 @@ int64_t recording_advance(struct recording *recording);
 /* errno of the first failure to deliver frames, or 0. */
 int recording_error(const struct recording *recording);
 
-/* The interval at a given age of the recording, when the user has set none. */
-int64_t recording_default_interval(int64_t first, int64_t age);
-
 #endif

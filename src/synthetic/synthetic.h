@@ -1,8 +1,12 @@
-/* Writes a made-up run, whose every figure is known, through the real frame writer.
+/* Writes a made-up run through the real frame writer. Its ranks form a periodic 3-D grid, and one
+ * of them computes for longer, so the rest wait for it. There are two programs.
  *
- * The program is a solver on a periodic 3-D grid of ranks. Each iteration computes, trades faces
- * with six neighbours (region "solve/halo") and calls MPI_Allreduce; rank 0 then decides on the
- * next time step and broadcasts it. One rank computes for longer, so the rest wait for it. */
+ * The solver is for tests, as its every figure is known. Each iteration computes, trades faces with
+ * six neighbours (region "solve/halo") and calls MPI_Allreduce; rank 0 then decides on the next
+ * time step and broadcasts it.
+ *
+ * The molecular dynamics is for benchmarks. It has the tables, the numbers of rows and the noise of
+ * a recording of LAMMPS, and each rank also writes checkpoints. */
 #ifndef SONDE_SYNTHETIC_SYNTHETIC_H
 #define SONDE_SYNTHETIC_SYNTHETIC_H
 
@@ -33,6 +37,7 @@ struct synthetic {
     double clock_offset, clock_drift; /* node n is ahead by n times these, in s and s a second */
     double jitter; /* the share by which the others' waits vary; 0 for round figures */
     bool killed;   /* the run stops with the ranks in MPI_Allreduce, but for the last one */
+    bool dynamics; /* in place of the solver */
 };
 
 /* Makes the folder if need be, and overwrites nothing. */

@@ -2,6 +2,7 @@
 #include "agent_fixture.h"
 
 #include "agent/mpi_reader.h"
+#include "record/interval.h"
 
 #include <errno.h>
 #include <signal.h>

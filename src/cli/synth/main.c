@@ -3,6 +3,8 @@
 #include "cli/command.h"
 #include "synthetic/synthetic.h"
 
+#include <string.h>
+
 static const struct setting options[] = {
     {"ranks", 'n', SETTING_INTEGER, "N", "64", "Ranks", 1, LIMIT_RANKS},
     {"per-node", 0, SETTING_INTEGER, "N", "32", "Ranks a node", 1, LIMIT_RANKS},
@@ -17,6 +19,8 @@ static const struct setting options[] = {
      -1000, 1000},
     {"clock-drift", 0, SETTING_NUMBER, "RATE", "0", "That lead's growth a second", -0.001, 0.001},
     {"killed", 0, SETTING_SWITCH, NULL, NULL, "End with the ranks stuck in MPI_Allreduce"},
+    {"program", 0, SETTING_CHOICE, "solver|dynamics", "solver",
+     "A solver with known figures, or all that a recording of LAMMPS holds"},
     {0},
 };
 
@@ -33,6 +37,7 @@ static int run(const struct settings *settings, struct error *err)
         .clock_offset = settings_number(settings, "clock-offset"),
         .clock_drift = settings_number(settings, "clock-drift"),
         .killed = settings_switch(settings, "killed"),
+        .dynamics = strcmp(settings_text(settings, "program"), "dynamics") == 0,
     };
     int count;
     return synthetic_write(&synthetic, settings_operands(settings, &count)[0], err) != 0;
@@ -42,8 +47,8 @@ static const struct command command = {
     .name = "synth",
     .summary = "Write a made-up run",
     .usage = "[OPTION]... RUN",
-    .description = "Writes the run of a 3-D stencil solver with a planted imbalance.",
-    .examples = "# A large run\nsonde-synth -n 100000 big",
+    .description = "Writes the run of a program on a 3-D grid of ranks, with a planted imbalance.",
+    .examples = "# A large run\nsonde-synth --program dynamics -n 100000 big",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,
