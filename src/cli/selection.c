@@ -23,16 +23,29 @@ int selection_read(const struct settings *settings, struct profile_options *opti
     return EXIT_SUCCESS;
 }
 
-int selection_load(const struct settings *settings, const char *run, struct profile **profile,
-                   struct error *err)
+static int load(const struct settings *settings, const char *run, size_t event_bytes,
+                struct profile **profile, struct error *err)
 {
     struct profile_options options;
     *profile = NULL;
     int status = selection_read(settings, &options, err);
     if (status != EXIT_SUCCESS)
         return status;
+    options.event_bytes = event_bytes;
     *profile = profile_load_folder(run, &options, err);
     return *profile ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int selection_load(const struct settings *settings, const char *run, struct profile **profile,
+                   struct error *err)
+{
+    return load(settings, run, 0, profile, err);
+}
+
+int selection_load_events(const struct settings *settings, const char *run,
+                          struct profile **profile, struct error *err)
+{
+    return load(settings, run, PROFILE_EVENT_BYTES, profile, err);
 }
 
 void selection_mention(const struct profile *profile)

@@ -24,6 +24,10 @@ int selection_read(const struct settings *settings, struct profile_options *opti
 int selection_load(const struct settings *settings, const char *run, struct profile **profile,
                    struct error *err);
 
+/* The same, for a command that goes on to analyse sync time or I/O events. */
+int selection_load_events(const struct settings *settings, const char *run,
+                          struct profile **profile, struct error *err);
+
 /* Says on standard error if there are other steps, or if the run is incomplete or damaged. For
  * commands whose result has no place for that. */
 void selection_mention(const struct profile *profile);

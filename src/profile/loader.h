@@ -5,7 +5,7 @@
 #ifndef SONDE_PROFILE_LOADER_H
 #define SONDE_PROFILE_LOADER_H
 
-#include "profile/id_map.h"
+#include "profile/kept.h"
 #include "profile/part.h"
 #include "profile/spans.h"
 #include "record/rows.h"
@@ -28,14 +28,10 @@ struct stream {
 
     /* Of the chosen step. */
     uint32_t node_id; /* INDEX_NONE: none of its processes */
+    struct id_map ranks; /* of its processes, plus 1; so 0 for those of other steps */
     int64_t origin;
     struct spans covered; /* time in the frames that could be read */
     struct span window;   /* of those in range */
-
-    /* Of the pass in progress. */
-    struct spans visited;
-    int64_t previous_sequence;
-    struct span interval;
 };
 
 struct process {
@@ -66,6 +62,8 @@ struct life {
 struct profile_loader {
     struct profile *profile;
     struct frame_source *source;
+    struct kept kept;
+    uint64_t frame_count;
     VEC(struct stream) streams;
     struct index stream_index;
     VEC(struct process) processes;
@@ -114,13 +112,20 @@ void ranks_build(struct profile_loader *loader);
 /* remarks.c: its facts and gaps. */
 void remarks_select(struct profile_loader *loader);
 
-/* scan.c */
+/* scan.c: the pass in which the parts load. */
 int scan_frames(struct profile_loader *loader, scan_table_fn *table,
                 void (*frame_end)(void *state, const struct scan *scan), void *state,
                 struct error *err);
 
 /* The process, if it belongs to the chosen step. */
-const struct process *scan_process(const struct scan *scan, uint32_t process);
+static inline const struct process *scan_process(const struct scan *scan, uint32_t process)
+{
+    uint32_t at = scan_translate(scan, &scan->ids->processes, process);
+    if (at == INDEX_NONE)
+        return NULL;
+    const struct process *found = &scan->profile->loader->processes.items[at];
+    return found->rank == PEER_NONE ? NULL : found;
+}
 
 static inline int64_t bounded_time(int64_t time)
 {

@@ -5,6 +5,7 @@
 #ifndef SONDE_PROFILE_PART_H
 #define SONDE_PROFILE_PART_H
 
+#include "profile/id_map.h"
 #include "profile/profile.h"
 
 /* The frame being read. Only streams with ranks of the step are shown, and each frame once. */
@@ -19,25 +20,63 @@ struct scan {
      */
     bool in_range;
 
-    struct stream *ids; /* private */
+    /* Private. */
+    struct stream *ids;
+    const struct id_map *ranks, *symbols, *sites, *regions;
+    uint64_t *rejected;
 };
 
+/* Counts a row that makes no sense among the problems. */
+static inline void scan_reject(const struct scan *scan)
+{
+    ++*scan->rejected;
+}
+
+static inline uint32_t scan_translate(const struct scan *scan, const struct id_map *map, uint32_t id)
+{
+    uint32_t found = id_map_get(map, id);
+    if (found == INDEX_NONE && id)
+        scan_reject(scan);
+    return found;
+}
+
 /* The world rank that a process belongs to, or PEER_NONE if it is not part of the step. */
-int32_t scan_rank(const struct scan *scan, uint32_t process);
+static inline int32_t scan_rank(const struct scan *scan, uint32_t process)
+{
+    uint32_t found = scan_translate(scan, scan->ranks, process);
+    return found == INDEX_NONE ? PEER_NONE : (int32_t)found - 1;
+}
 
 /* Profile ids for a stream's own, or INDEX_NONE. Undefined ones are counted among the problems. */
-uint32_t scan_symbol(const struct scan *scan, uint32_t symbol);
-uint32_t scan_site(const struct scan *scan, uint32_t site);
-uint32_t scan_region(const struct scan *scan, uint32_t region);
+static inline uint32_t scan_symbol(const struct scan *scan, uint32_t symbol)
+{
+    return scan_translate(scan, scan->symbols, symbol);
+}
+
+static inline uint32_t scan_site(const struct scan *scan, uint32_t site)
+{
+    return scan_translate(scan, scan->sites, site);
+}
+
+static inline uint32_t scan_region(const struct scan *scan, uint32_t region)
+{
+    return region ? scan_translate(scan, scan->regions, region) : INDEX_NONE;
+}
 
 /* Whether counts made in this frame, in the stream's `region` (or 0), are selected. */
-bool scan_selects(const struct scan *scan, uint32_t region);
+static inline bool scan_selects(const struct scan *scan, uint32_t region)
+{
+    if (!scan->in_range || !scan->profile->options.region)
+        return scan->in_range;
+    uint32_t id = scan_region(scan, region);
+    return id != INDEX_NONE && scan->profile->regions.items[id].selected;
+}
 
 /* scan_rank, but PEER_NONE also for what the options leave out. Most rows need only this. */
-int32_t scan_selected_rank(const struct scan *scan, uint32_t process, uint32_t region);
-
-/* Counts a row that makes no sense among the problems. */
-void scan_reject(const struct scan *scan);
+static inline int32_t scan_selected_rank(const struct scan *scan, uint32_t process, uint32_t region)
+{
+    return scan_selects(scan, region) ? scan_rank(scan, process) : PEER_NONE;
+}
 
 /* Opens the table if it is of this kind. */
 static inline bool scan_open(struct table_cursor *cursor, const struct table *table,
@@ -76,6 +115,12 @@ const void *profile_part_state(const struct profile *profile, const struct profi
  * each profile. Fails if some of them can no longer be read. */
 int profile_replay(const struct profile *profile, scan_table_fn *visit, void *state,
                    struct error *err);
+
+/* The same for one who needs only the tables `instance`, `io_event` and `io_fold`. If the profile
+ * keeps its events, this cannot fail, and several threads may do it at once. */
+int profile_replay_events(const struct profile *profile, scan_table_fn *visit, void *state,
+                          struct error *err);
+bool profile_keeps_events(const struct profile *profile);
 
 /* Adds to the profile's gaps, for a part that finds something unmeasured. */
 void profile_add_gap(struct profile *profile, const char *what, const char *why);

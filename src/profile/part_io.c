@@ -248,5 +248,5 @@ int profile_replay_io(const struct profile *profile, io_event_fn *visit, void *s
                       struct error *err)
 {
     struct replay replay = {profile_io(profile), visit, state};
-    return replay.io->uses.count ? profile_replay(profile, replay_table, &replay, err) : 0;
+    return replay.io->uses.count ? profile_replay_events(profile, replay_table, &replay, err) : 0;
 }

@@ -19,6 +19,7 @@ struct samples {
     struct profile *profile;
     struct index index;              /* by rank and thread */
     VEC(struct thread_place) places; /* as `index` numbers them */
+    size_t recent;
     struct index cpus;               /* by node and CPU */
 };
 
@@ -43,8 +44,14 @@ static struct thread_place *place_of(struct samples *samples, const struct proce
                                      uint32_t id)
 {
     int32_t rank = process->rank;
+    /* A thread's rows come together, and the threads in much the same order in every frame. */
+    for (size_t at = samples->recent; at < samples->places.count && at < samples->recent + 2; at++) {
+        const struct index_key *key = &samples->index.keys.items[at];
+        if (key->high == (uint64_t)rank && key->low == id)
+            return &samples->places.items[samples->recent = at];
+    }
     bool added;
-    uint32_t number = index_add(&samples->index, (uint64_t)rank, id, &added);
+    size_t number = samples->recent = index_add(&samples->index, (uint64_t)rank, id, &added);
     if (added) {
         struct rank_samples *own = &samples->result.ranks[rank];
         VEC_PUSH(&samples->places, (struct thread_place){rank, (uint32_t)own->threads.count});

@@ -37,12 +37,12 @@ const void *profile_part_state(const struct profile *profile, const struct profi
 static void stream_clear(struct stream *stream)
 {
     id_map_clear(&stream->processes);
+    id_map_clear(&stream->ranks);
     id_map_clear(&stream->symbols);
     id_map_clear(&stream->sites);
     id_map_clear(&stream->regions);
     free(stream->frames.list.items);
     free(stream->covered.list.items);
-    free(stream->visited.list.items);
 }
 
 static void loader_destroy(struct profile_loader *loader)
@@ -52,6 +52,7 @@ static void loader_destroy(struct profile_loader *loader)
             profile_parts[i]->destroy(loader->part_states.items[i]);
     }
     loader->source->destroy(loader->source);
+    kept_clear(&loader->kept);
     VEC_FOR (stream, &loader->streams)
         stream_clear(stream);
     index_clear(&loader->stream_index);

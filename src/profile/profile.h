@@ -17,6 +17,14 @@ struct profile_options {
     /* Seconds from the step's start, widened to whole recording intervals. `to` 0 is the end. */
     double from, to;
     int64_t now; /* ns since the epoch, for telling a running job from a killed one; 0: the clock */
+
+    /* Memory in which to keep single events, which makes profile_replay_events much quicker if they
+     * fit. The results are the same. */
+    size_t event_bytes;
+};
+
+enum {
+    PROFILE_EVENT_BYTES = 512 << 20 /* for a command that analyses one run and ends */
 };
 
 enum step_kind {

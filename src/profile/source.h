@@ -19,6 +19,7 @@ struct frame_source {
     enum source_result (*next)(struct frame_source *source, struct frame *frame,
                                struct error *problem);
     void (*destroy)(struct frame_source *source);
+    uint64_t bytes; /* of the stored frames, roughly, for showing progress; 0 if unknown */
 };
 
 /* The node files of a run folder, or one such file. */

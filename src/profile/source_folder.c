@@ -1,61 +1,70 @@
 /* A run folder as a source of frames: its node files, one after another. */
 #include "base/memory.h"
-#include "profile/source.h"
+#include "base/worker.h"
+#include "profile/read_ahead.h"
 #include "record/run_folder.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+enum {
+    LEAST_BYTES_FOR_THREADS = 1 << 20,
+    MOST_THREADS = 4, /* more would only wait for the one that adds up the rows */
+    MOST_FILES_SIZED = 16,
+};
+
 struct folder_source {
     struct frame_source source;
     char *path;
     struct names files;
-    size_t next_file;
-    struct run_file *file;
+    struct read_ahead *reader;
 };
-
-static void close_file(struct folder_source *folder)
-{
-    run_file_close(folder->file);
-    folder->file = NULL;
-}
 
 static void folder_rewind(struct frame_source *source)
 {
     struct folder_source *folder = (struct folder_source *)source;
-    close_file(folder);
-    folder->next_file = 0;
+    read_ahead_stop(folder->reader);
+    folder->reader = NULL;
+}
+
+static int threads_for(const struct folder_source *folder)
+{
+    int cpus = worker_cpus();
+    if (cpus < 2 || folder->source.bytes < LEAST_BYTES_FOR_THREADS)
+        return 0;
+    return cpus < MOST_THREADS ? cpus : MOST_THREADS;
 }
 
 static enum source_result folder_next(struct frame_source *source, struct frame *frame,
                                       struct error *problem)
 {
     struct folder_source *folder = (struct folder_source *)source;
-    while (folder->file || folder->next_file < folder->files.texts.count) {
-        if (!folder->file)
-            folder->file = run_file_open(folder->files.texts.items[folder->next_file++], problem);
-        if (!folder->file)
-            return SOURCE_DAMAGED;
-        enum run_file_result result = run_file_next(folder->file, frame, problem);
-        if (result == RUN_FILE_FRAME)
-            return SOURCE_FRAME;
-        if (result == RUN_FILE_DAMAGED)
-            return SOURCE_DAMAGED;
-        close_file(folder);
-        if (result == RUN_FILE_TORN)
-            return SOURCE_TORN;
-    }
-    return SOURCE_END;
+    if (!folder->reader)
+        folder->reader = read_ahead_start(&folder->files, threads_for(folder));
+    return read_ahead_next(folder->reader, frame, problem);
 }
 
 static void folder_destroy(struct frame_source *source)
 {
     struct folder_source *folder = (struct folder_source *)source;
-    close_file(folder);
+    read_ahead_stop(folder->reader);
     names_clear(&folder->files);
     free(folder->path);
     free(folder);
+}
+
+/* From a few of the files, since a parallel file system is slow to tell a size. */
+static uint64_t estimate_bytes(const struct names *files)
+{
+    size_t count = files->texts.count, sized = count < MOST_FILES_SIZED ? count : MOST_FILES_SIZED;
+    double bytes = 0;
+    for (size_t i = 0; i < sized; i++) {
+        struct stat status;
+        if (stat(files->texts.items[i * count / sized], &status) == 0)
+            bytes += (double)status.st_size * (double)count / (double)sized;
+    }
+    return bytes < 0x1p63 ? (uint64_t)bytes : 0;
 }
 
 static int list_files(const char *path, struct names *files, struct error *err)
@@ -82,5 +91,6 @@ struct frame_source *frame_source_folder(const char *path, struct error *err)
         folder_destroy(&folder->source);
         return NULL;
     }
+    folder->source.bytes = estimate_bytes(&folder->files);
     return &folder->source;
 }

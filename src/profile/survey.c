@@ -1,4 +1,5 @@
 /* The first pass over a run: its streams, their processes, and what they say in words. */
+#include "base/progress.h"
 #include "profile/loader.h"
 
 #include <stdlib.h>
@@ -146,6 +147,9 @@ static void read_frame(struct profile_loader *loader, struct frame *frame)
     if (spans_hold(&stream->frames, sequence))
         return;
     spans_add(&stream->frames, (struct span){sequence, sequence + 1});
+    loader->frame_count++;
+    if (loader->kept.room)
+        kept_add(&loader->kept, frame);
     if (frame->header.time > stream->last_time)
         stream->last_time = bounded_time(frame->header.time);
 
@@ -164,8 +168,13 @@ int survey_read(struct profile_loader *loader, struct error *err)
     struct frame_source *source = loader->source;
     struct frame frame;
     struct error problem;
+    struct progress progress = progress_begin("Reading the run", source->bytes);
+    uint64_t bytes = 0;
+    loader->kept.room = loader->profile->options.event_bytes;
     source->rewind(source);
     for (enum source_result got; (got = source->next(source, &frame, &problem)) != SOURCE_END;) {
+        bytes += got == SOURCE_FRAME ? FRAME_HEADER_BYTES + frame.header.stored_bytes : 0;
+        progress_update(&progress, bytes);
         if (got == SOURCE_FRAME)
             read_frame(loader, &frame);
         else if (got == SOURCE_TORN)
@@ -173,6 +182,7 @@ int survey_read(struct profile_loader *loader, struct error *err)
         else
             loader_add_problem(loader, "%s", problem.text);
     }
+    progress_end(&progress);
     if (loader->streams.count)
         return 0;
     const char *why = loader->profile->problems.count ? loader->profile->problems.items[0]

@@ -14,7 +14,8 @@ enum encoding {
 };
 
 enum {
-    VARINT_MAX_BYTES = 10
+    VARINT_MAX_BYTES = 10,
+    WINDOW_BYTES = 64,
 };
 
 static uint64_t zigzag(uint64_t value)
@@ -181,11 +182,6 @@ int table_split(const uint8_t **at, const uint8_t *end, struct table *table, str
     return 1;
 }
 
-bool table_is(const struct table *table, const struct table_kind *kind)
-{
-    return strcmp(table->name, kind->name) == 0;
-}
-
 static bool can_read(const struct column *column, unsigned encoding)
 {
     enum encoding own = encoding_of(column);
@@ -213,7 +209,8 @@ void table_open(struct table_cursor *cursor, const struct table *table,
         }
         /* Starting at the stored position finds a column of the same version at once. */
         for (size_t tried = 0; tried < kind->column_count; tried++) {
-            size_t i = (position + tried) % kind->column_count;
+            size_t i = position + tried;
+            i = i < kind->column_count ? i : i % kind->column_count;
             if (strcmp(kind->columns[i].name, name) == 0) {
                 if (can_read(&kind->columns[i], encoding))
                     cursor->readers[i] = (struct column_reader){values, at, 0, encoding};
@@ -235,44 +232,85 @@ static void fill_absent(enum column_type type, char *field, size_t stride, size_
     }
 }
 
-/* Reads a number of up to eight bytes without a branch on its length, which is hard to predict. */
-static inline bool get_varint_quickly(const uint8_t **at, const uint8_t *end, uint64_t *value)
+#define TOP_BITS 0x8080808080808080
+
+static inline uint64_t load_word(const uint8_t *at)
 {
     uint64_t word;
-    if (end - *at < (ptrdiff_t)sizeof word)
-        return get_varint(at, end, value);
-    memcpy(&word, *at, sizeof word);
-    word = le64toh(word);
-    uint64_t stops = ~word & 0x8080808080808080;
-    if (!stops)
-        return get_varint(at, end, value);
-    *at += __builtin_ctzll(stops) / 8 + 1;
-    word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7f;
-    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-    *value = (word & 0x0fffffff) | (word & 0x0fffffff00000000) >> 4;
-    return true;
+    memcpy(&word, at, sizeof word);
+    return le64toh(word);
 }
 
-/* Inlined for each encoding and width, so that the loop tests neither. */
+/* A bit for each byte that is the last of a number. `length` is whole words, 8 at most. */
+static inline uint64_t find_stops(const uint8_t *at, size_t length)
+{
+    uint64_t stops = 0;
+    for (size_t i = 0; i < length; i += 8)
+        stops |= ((~load_word(at + i) & TOP_BITS) * 0x0002040810204081 >> 56) << i;
+    return stops;
+}
+
+/* The number in the lowest `bytes` bytes, eight at most. */
+static inline uint64_t join_bits(uint64_t word, size_t bytes)
+{
+    static const uint64_t masks[] = {0,
+                                     0x7f,
+                                     0x7f7f,
+                                     0x7f7f7f,
+                                     0x7f7f7f7f,
+                                     0x7f7f7f7f7f,
+                                     0x7f7f7f7f7f7f,
+                                     0x7f7f7f7f7f7f7f,
+                                     0x7f7f7f7f7f7f7f7f};
+    word &= masks[bytes];
+    word -= (word & 0x7f007f007f007f00) >> 1;
+    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+    return (uint32_t)word | (word >> 32) << 28;
+}
+
+static inline __attribute__((always_inline)) uint64_t
+undo_encoding(enum encoding encoding, uint64_t value, uint64_t *previous)
+{
+    if (encoding == ENCODING_STEPS)
+        return *previous += unzigzag(value);
+    return encoding == ENCODING_SIGNED ? unzigzag(value) : value;
+}
+
+/* Inlined for each encoding and width, so that the loops test neither. Most columns are of one-byte
+ * numbers, which go eight at a time. The others' lengths are found for a window at once, since they
+ * are hard to predict, and each would otherwise wait for the one before. */
 static inline __attribute__((always_inline)) bool decode_run(struct column_reader *reader,
                                                              enum encoding encoding,
                                                              enum column_type type, char *field,
                                                              size_t stride, size_t count)
 {
     const uint8_t *at = reader->at, *end = reader->end;
-    uint64_t previous = reader->previous;
-    for (size_t i = 0; i < count; i++, field += stride) {
-        uint64_t value;
-        if (at < end && *at < 0x80)
-            value = *at++;
-        else if (!get_varint_quickly(&at, end, &value))
+    uint64_t previous = reader->previous, value;
+    while (count) {
+        for (; count >= 8 && end - at >= 8 && !(load_word(at) & TOP_BITS); at += 8, count -= 8) {
+#pragma GCC unroll 8
+            for (int i = 0; i < 8; i++, field += stride)
+                store_number(field, type, undo_encoding(encoding, at[i], &previous));
+        }
+        size_t window = (size_t)(end - at) < WINDOW_BYTES + 8 ? ((size_t)(end - at) & ~7UL) : WINDOW_BYTES + 8;
+        uint64_t stops = count >= 4 && window > 8 ? find_stops(at, window - 8) : 0;
+        size_t from = 0;
+        for (; stops && count; stops &= stops - 1, count--, field += stride) {
+            size_t to = (size_t)__builtin_ctzll(stops) + 1;
+            if (to - from > 8)
+                break;
+            value = join_bits(load_word(at + from), to - from);
+            store_number(field, type, undo_encoding(encoding, value, &previous));
+            from = to;
+        }
+        at += from;
+        if (from || !count)
+            continue;
+        if (!get_varint(&at, end, &value))
             return false;
-        if (encoding == ENCODING_STEPS)
-            value = previous += unzigzag(value);
-        else if (encoding == ENCODING_SIGNED)
-            value = unzigzag(value);
-        store_number(field, type, value);
+        store_number(field, type, undo_encoding(encoding, value, &previous));
+        field += stride;
+        count--;
     }
     reader->at = at;
     reader->previous = previous;

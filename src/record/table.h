@@ -74,7 +74,12 @@ void table_encode(struct buffer *out, const struct table_kind *kind, const void 
 /* Takes the next table off a frame's contents. Returns 1, 0 at the end, or -1 if malformed. */
 int table_split(const uint8_t **at, const uint8_t *end, struct table *table, struct error *err);
 
-bool table_is(const struct table *table, const struct table_kind *kind);
+static inline bool table_is(const struct table *table, const struct table_kind *kind)
+{
+    /* Every reader asks this of every table, and most names differ in their first two letters. */
+    return table->name[0] == kind->name[0] && table->name[1] == kind->name[1] &&
+           __builtin_strcmp(table->name, kind->name) == 0;
+}
 
 /* Reads a table's rows in bounded memory. Its fields are private. */
 struct table_cursor {

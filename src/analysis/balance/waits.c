@@ -14,7 +14,8 @@
 #include <stdlib.h>
 
 enum {
-    MAX_LEVEL = 32
+    MAX_LEVEL = 32,
+    MARKS = 1 << 20,
 };
 
 /* One rank's part in one instance. Times are nanoseconds. */
@@ -41,7 +42,6 @@ struct matcher {
     const struct profile *profile;
     struct waits *waits;
     struct sync *sync;
-    void (*take)(struct matcher *matcher, const struct visit *visit); /* the pass */
     struct instances instances;
     struct clocks *clocks;
     bool *one_clock; /* by communicator */
@@ -50,16 +50,15 @@ struct matcher {
     struct index late_index;
     VEC(struct late_sums) late;
     bool has_prefix;
-
-    /* Consecutive rows mostly share these. */
-    struct {
-        int32_t rank;
-        uint32_t site;
-        struct wait_sums *sums;
-    } recent;
+    bool *marks; /* by a hash of the frame: one like it has a scan */
+    size_t mark; /* the frame's own */
+    uint32_t *use_hints; /* by site: where the last rank had it among its own */
 };
 
-static void read_table(void *state, const struct scan *scan, const struct table *table)
+/* Inlined into each pass, with what that does to a visit. */
+static inline __attribute__((always_inline)) void
+read_table(void *state, const struct scan *scan, const struct table *table,
+           void (*take)(struct matcher *matcher, const struct visit *visit))
 {
     struct matcher *matcher = state;
     const struct profile *profile = matcher->profile;
@@ -88,7 +87,7 @@ static void read_table(void *state, const struct scan *scan, const struct table 
         visit.ns = (double)row->ns;
         visit.selected = scan_selects(scan, row->region);
         if (family_has_sync(visit.family))
-            matcher->take(matcher, &visit);
+            take(matcher, &visit);
     }
 }
 
@@ -148,23 +147,34 @@ static void gather(struct matcher *matcher, const struct visit *visit)
         gather_all_to_all(matcher, instance, visit);
     else if (instance->family == FAMILY_FROM_ROOT && visit->rank == visit->root)
         instance->awaited = (struct arrival){visit->began, visit->rank, 0};
-    matcher->has_prefix |= visit->family == FAMILY_PREFIX;
+    if (visit->family == FAMILY_PREFIX)
+        matcher->has_prefix = matcher->marks[matcher->mark] = true;
+}
+
+static size_t mark_of(const struct scan *scan)
+{
+    return hash_combine(scan->stream, (uint64_t)scan->time) % MARKS;
+}
+
+static void gather_table(void *state, const struct scan *scan, const struct table *table)
+{
+    ((struct matcher *)state)->mark = mark_of(scan);
+    read_table(state, scan, table, gather);
 }
 
 /* The later passes. */
 
 static struct wait_sums *sums_for(struct matcher *matcher, int32_t rank, uint32_t site)
 {
-    if (matcher->recent.rank != rank || matcher->recent.site != site) {
-        const struct profile_rank *own = &matcher->profile->ranks[rank];
+    const struct profile_rank *own = &matcher->profile->ranks[rank];
+    uint32_t *at = &matcher->use_hints[site];
+    if (*at >= own->sites.count || own->sites.items[*at].site != site) {
         const struct rank_site *use = profile_rank_site(own, site);
-        matcher->recent.rank = rank;
-        matcher->recent.site = site;
-        matcher->recent.sums =
-            use ? &matcher->waits->uses[own->first_site_use + (size_t)(use - own->sites.items)]
-                : NULL;
+        if (!use)
+            return NULL;
+        *at = (uint32_t)(use - own->sites.items);
     }
-    return matcher->recent.sums;
+    return &matcher->waits->uses[own->first_site_use + *at];
 }
 
 static uint32_t late_entry(struct matcher *matcher, uint32_t site, int32_t rank)
@@ -390,22 +400,28 @@ static void describe_clocks(const struct matcher *matcher)
     }
 }
 
-static int run_pass(struct matcher *matcher,
-                    void (*take)(struct matcher *matcher, const struct visit *visit),
-                    struct error *err)
+static void settle_table(void *state, const struct scan *scan, const struct table *table)
 {
-    matcher->take = take;
-    return profile_replay(matcher->profile, read_table, matcher, err);
+    read_table(state, scan, table, settle);
+}
+
+/* Many programs make one scan as they set up, and then none. */
+static void settle_prefix_table(void *state, const struct scan *scan, const struct table *table)
+{
+    if (((const struct matcher *)state)->marks[mark_of(scan)])
+        read_table(state, scan, table, settle_prefix);
 }
 
 static int run_passes(struct matcher *matcher, struct error *err)
 {
-    if (run_pass(matcher, gather, err) != 0)
+    const struct profile *profile = matcher->profile;
+    if (profile_replay_events(profile, gather_table, matcher, err) != 0)
         return -1;
     clocks_solve(matcher->clocks);
     describe_clocks(matcher);
-    if (run_pass(matcher, settle, err) != 0 ||
-        (matcher->has_prefix && run_pass(matcher, settle_prefix, err) != 0))
+    if (profile_replay_events(profile, settle_table, matcher, err) != 0 ||
+        (matcher->has_prefix &&
+         profile_replay_events(profile, settle_prefix_table, matcher, err) != 0))
         return -1;
     charge_roots(matcher);
     VEC_FOR (comm, &matcher->instances.comms)
@@ -425,7 +441,8 @@ int waits_measure(const struct profile *profile, size_t instance_limit, struct w
         .sync = sync,
         .clocks = clocks_create(profile->clocks, profile->step->seconds * 1e9),
         .one_clock = xcalloc(profile->comms.count, sizeof *matcher.one_clock),
-        .recent.rank = PEER_NONE,
+        .marks = xcalloc(MARKS, sizeof *matcher.marks),
+        .use_hints = xcalloc(profile->sites.count, sizeof *matcher.use_hints),
     };
     for (size_t comm = 0; comm < profile->comms.count; comm++)
         matcher.one_clock[comm] = is_on_one_clock(profile, &profile->comms.items[comm]);
@@ -440,5 +457,7 @@ int waits_measure(const struct profile *profile, size_t instance_limit, struct w
     free(matcher.comm_rank_values.items);
     free(matcher.late.items);
     free(matcher.one_clock);
+    free(matcher.marks);
+    free(matcher.use_hints);
     return status;
 }

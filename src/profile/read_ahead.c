@@ -1,0 +1,208 @@
+/* Reads and unpacks node files on other threads, and hands their frames over in order.
+ *
+ * With n threads, each has every nth file and a ring of blocks that it fills with the results. */
+#include "profile/read_ahead.h"
+
+#include "base/memory.h"
+#include "base/worker.h"
+#include "record/run_folder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BLOCKS = 8,
+    BLOCK_BYTES = 512 << 10, /* and then the frame that passed this */
+    AHEAD_BYTES = BLOCKS * BLOCK_BYTES,
+};
+
+/* The file being read. */
+struct walk {
+    struct run_file *file;
+    bool begun;
+};
+
+/* In a block, before a frame's contents or a problem's text. SOURCE_END ends a file. */
+struct entry {
+    enum source_result result;
+    struct frame_header header;
+    size_t length;
+};
+
+struct lane {
+    const struct names *paths;
+    size_t first, stride;
+    pthread_t thread;
+    struct buffer blocks[BLOCKS];
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    size_t filled, emptied; /* blocks */
+    size_t bytes;           /* in those between */
+    bool stopped;
+
+    /* The reader's own. */
+    struct buffer *block;
+    size_t at;
+};
+
+struct read_ahead {
+    const struct names *paths;
+    size_t file;
+    struct walk walk;
+    struct lane *lanes;
+    size_t lane_count;
+};
+
+/* SOURCE_END at the file's end, when the walk is ready for another. */
+static enum source_result walk_next(struct walk *walk, const char *path, struct frame *frame,
+                                    struct error *problem)
+{
+    if (!walk->begun) {
+        walk->begun = true;
+        if (!(walk->file = run_file_open(path, problem)))
+            return SOURCE_DAMAGED;
+    }
+    enum run_file_result result =
+        walk->file ? run_file_next(walk->file, frame, problem) : RUN_FILE_END;
+    if (result == RUN_FILE_FRAME)
+        return SOURCE_FRAME;
+    if (result == RUN_FILE_DAMAGED)
+        return SOURCE_DAMAGED;
+    run_file_close(walk->file);
+    *walk = (struct walk){.begun = result == RUN_FILE_TORN};
+    return result == RUN_FILE_TORN ? SOURCE_TORN : SOURCE_END;
+}
+
+/* Returns the file to go on with. */
+static size_t fill_block(const struct lane *lane, struct walk *walk, size_t file,
+                         struct buffer *block)
+{
+    while (file < lane->paths->texts.count && block->length < BLOCK_BYTES) {
+        struct frame frame;
+        struct error problem;
+        struct entry entry = {walk_next(walk, lane->paths->texts.items[file], &frame, &problem)};
+        const void *data = problem.text;
+        if (entry.result == SOURCE_FRAME) {
+            entry.header = frame.header;
+            entry.length = (size_t)(frame.end - frame.at);
+            data = frame.at;
+        } else if (entry.result == SOURCE_END) {
+            file += lane->stride;
+        } else {
+            entry.length = strlen(problem.text) + 1;
+        }
+        buffer_append(block, &entry, sizeof entry);
+        buffer_append(block, data, entry.length);
+    }
+    return file;
+}
+
+static void *run_lane(void *argument)
+{
+    struct lane *lane = argument;
+    struct walk walk = {0};
+    bool stopped = false;
+    for (size_t file = lane->first; file < lane->paths->texts.count && !stopped;) {
+        struct buffer *block = &lane->blocks[lane->filled % BLOCKS];
+        file = fill_block(lane, &walk, file, block);
+        pthread_mutex_lock(&lane->lock);
+        lane->filled++;
+        lane->bytes += block->length;
+        pthread_cond_signal(&lane->changed);
+        while (!lane->stopped &&
+               (lane->filled - lane->emptied == BLOCKS || lane->bytes > AHEAD_BYTES))
+            pthread_cond_wait(&lane->changed, &lane->lock);
+        stopped = lane->stopped;
+        pthread_mutex_unlock(&lane->lock);
+    }
+    run_file_close(walk.file);
+    return NULL;
+}
+
+static void take_block(struct lane *lane)
+{
+    pthread_mutex_lock(&lane->lock);
+    if (lane->block) {
+        lane->bytes -= lane->block->length;
+        if (lane->block->length > AHEAD_BYTES)
+            free(buffer_take(lane->block));
+        lane->block->length = 0;
+        lane->emptied++;
+        pthread_cond_signal(&lane->changed);
+    }
+    while (lane->filled == lane->emptied)
+        pthread_cond_wait(&lane->changed, &lane->lock);
+    lane->block = &lane->blocks[lane->emptied % BLOCKS];
+    lane->at = 0;
+    pthread_mutex_unlock(&lane->lock);
+}
+
+static enum source_result lane_next(struct lane *lane, struct frame *frame, struct error *problem)
+{
+    if (!lane->block || lane->at == lane->block->length)
+        take_block(lane);
+    struct entry entry;
+    memcpy(&entry, lane->block->data + lane->at, sizeof entry);
+    const uint8_t *data = (const uint8_t *)lane->block->data + lane->at + sizeof entry;
+    lane->at += sizeof entry + entry.length;
+    if (entry.result == SOURCE_FRAME)
+        *frame = (struct frame){entry.header, data, data + entry.length};
+    else if (entry.result != SOURCE_END)
+        error_set(problem, "%s", (const char *)data);
+    return entry.result;
+}
+
+static void stop_lanes(struct read_ahead *reader)
+{
+    for (struct lane *lane = reader->lanes; reader->lane_count; reader->lane_count--, lane++) {
+        pthread_mutex_lock(&lane->lock);
+        lane->stopped = true;
+        pthread_cond_signal(&lane->changed);
+        pthread_mutex_unlock(&lane->lock);
+        pthread_join(lane->thread, NULL);
+        for (size_t i = 0; i < BLOCKS; i++)
+            free(lane->blocks[i].data);
+    }
+}
+
+struct read_ahead *read_ahead_start(const struct names *paths, int threads)
+{
+    struct read_ahead *reader = xcalloc(1, sizeof *reader);
+    reader->paths = paths;
+    reader->lanes = xcalloc((size_t)threads, sizeof *reader->lanes);
+    for (size_t i = 0; i < (size_t)threads; i++, reader->lane_count++) {
+        reader->lanes[i] = (struct lane){paths, i, (size_t)threads, .lock = PTHREAD_MUTEX_INITIALIZER,
+                                         .changed = PTHREAD_COND_INITIALIZER};
+        if (!worker_start(&reader->lanes[i].thread, run_lane, &reader->lanes[i])) {
+            stop_lanes(reader);
+            break;
+        }
+    }
+    return reader;
+}
+
+void read_ahead_stop(struct read_ahead *reader)
+{
+    if (!reader)
+        return;
+    stop_lanes(reader);
+    run_file_close(reader->walk.file);
+    free(reader->lanes);
+    free(reader);
+}
+
+enum source_result read_ahead_next(struct read_ahead *reader, struct frame *frame,
+                                   struct error *problem)
+{
+    for (; reader->file < reader->paths->texts.count; reader->file++) {
+        enum source_result result =
+            reader->lane_count
+                ? lane_next(&reader->lanes[reader->file % reader->lane_count], frame, problem)
+                : walk_next(&reader->walk, reader->paths->texts.items[reader->file], frame, problem);
+        if (result != SOURCE_END)
+            return result;
+    }
+    stop_lanes(reader);
+    return SOURCE_END;
+}
