@@ -15,6 +15,7 @@ struct analysis_context {
     const struct profile *profile;
     const struct settings *settings;     /* the command's; may be NULL */
     VEC(struct analysis_result) results; /* private */
+    struct analysis_aside *aside; /* likewise */
 };
 
 /* A function from a profile to a result struct, which the analysis's header names. */
@@ -30,5 +31,9 @@ void analysis_destroy(struct analysis_context *context);
 
 /* The result, which lives as long as the context. */
 const void *analysis_get(struct analysis_context *context, const struct analysis *analysis);
+
+/* Starts on a result on another thread, if there is one to be had; analysis_get then waits for it.
+ * Only for one analysis at a time that gets no other, and changes nothing but its own result. */
+void analysis_start(struct analysis_context *context, const struct analysis *analysis);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,8 @@
 #include <unistd.h>
 
 enum {
-    NAME_ATTEMPTS = 100
+    NAME_ATTEMPTS = 100,
+    MOST_UNFINISHED = 16,
 };
 
 struct output_file {
@@ -23,20 +25,45 @@ struct output_file {
     char *temporary; /* NULL when writing directly */
 };
 
+/* The temporary files, where a signal's handler can find them. */
+static _Atomic(const char *) unfinished[MOST_UNFINISHED];
+
+static void replace_unfinished(const char *before, const char *after)
+{
+    for (size_t i = 0; i < MOST_UNFINISHED; i++)
+        if (atomic_compare_exchange_strong(&unfinished[i], &(const char *){before}, after))
+            return;
+}
+
+static void forget_temporary(struct output_file *file)
+{
+    replace_unfinished(file->temporary, NULL);
+    free(file->temporary);
+    file->temporary = NULL;
+}
+
+void output_file_remove_unfinished(void)
+{
+    for (size_t i = 0; i < MOST_UNFINISHED; i++) {
+        const char *path = unfinished[i];
+        if (path)
+            unlink(path);
+    }
+}
+
 static FILE *open_temporary(struct output_file *file)
 {
     const char *slash = strrchr(file->target, '/');
     int folder_length = slash ? (int)(slash + 1 - file->target) : 0;
     for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
-        char *path =
+        file->temporary =
             xformat("%.*s.sonde-%d-%d.tmp", folder_length, file->target, getpid(), attempt);
-        FILE *stream = fopen(path, "wxe");
-        if (stream) {
-            file->temporary = path;
+        replace_unfinished(NULL, file->temporary);
+        FILE *stream = fopen(file->temporary, "wxe");
+        if (stream)
             return stream;
-        }
         int cause = errno;
-        free(path);
+        forget_temporary(file);
         errno = cause;
         if (cause != EEXIST)
             break;
@@ -120,8 +147,7 @@ static int put_in_place(struct output_file *file)
     file->stream = NULL;
     if (fclose(stream) != 0 || (file->temporary && rename(file->temporary, file->target) < 0))
         return errno;
-    free(file->temporary);
-    file->temporary = NULL;
+    forget_temporary(file);
     return 0;
 }
 
@@ -142,7 +168,7 @@ void output_file_discard(struct output_file *file)
         fclose(file->stream);
     if (file->temporary)
         unlink(file->temporary);
-    free(file->temporary);
+    forget_temporary(file);
     free(file->target);
     free(file->name);
     free(file);

@@ -20,4 +20,8 @@ FILE *output_file_stream(const struct output_file *file);
 int output_file_commit(struct output_file *file, struct error *err);
 void output_file_discard(struct output_file *file);
 
+/* For a process that is about to end: removes what has not been committed. Safe in a handler of
+ * signals. */
+void output_file_remove_unfinished(void);
+
 #endif

@@ -9,7 +9,7 @@ enum {
     PERIOD_MS = 100,
 };
 
-static progress_display *installed;
+static _Thread_local progress_display *installed;
 
 void progress_on_update(progress_display *display)
 {
@@ -23,9 +23,14 @@ static int64_t now_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* Stages that follow one another closely are one piece of work, with one quiet start. */
+static _Thread_local int64_t quiet_until_ms, ended_ms = -QUIET_MS;
+
 struct progress progress_begin(const char *what, uint64_t total)
 {
-    return (struct progress){.what = what, .total = total, .next_ms = now_ms() + QUIET_MS};
+    if (now_ms() - ended_ms >= QUIET_MS)
+        quiet_until_ms = now_ms() + QUIET_MS;
+    return (struct progress){.what = what, .total = total, .next_ms = quiet_until_ms};
 }
 
 void progress_update(struct progress *progress, uint64_t done)
@@ -42,4 +47,5 @@ void progress_end(struct progress *progress)
     if (installed && progress->shown)
         installed(NULL, 0, 0);
     progress->shown = false;
+    ended_ms = now_ms();
 }

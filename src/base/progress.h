@@ -8,6 +8,7 @@
 /* `total` is 0 when it is not known. `what` is NULL when the work has ended. */
 typedef void progress_display(const char *what, uint64_t done, uint64_t total);
 
+/* Only the work of the calling thread is shown. */
 void progress_on_update(progress_display *display);
 
 struct progress {
@@ -18,7 +19,7 @@ struct progress {
 };
 
 /* Work that ends within half a second shows nothing; after that, ten updates a second at most.
- * An update costs a coarse clock read, or nothing without a display. One thread reports. */
+ * An update costs a coarse clock read, or nothing without a display. */
 struct progress progress_begin(const char *what, uint64_t total);
 void progress_update(struct progress *progress, uint64_t done);
 void progress_end(struct progress *progress);

@@ -1,5 +1,6 @@
 # Running one `struct command`, shared with the executables in libexec.
-set(dispatch ${CMAKE_CURRENT_SOURCE_DIR}/command.c ${CMAKE_CURRENT_SOURCE_DIR}/help.c)
+set(dispatch ${CMAKE_CURRENT_SOURCE_DIR}/command.c ${CMAKE_CURRENT_SOURCE_DIR}/help.c
+             ${CMAKE_CURRENT_SOURCE_DIR}/terminal.c)
 add_library(sonde_command STATIC ${dispatch})
 target_link_libraries(sonde_command PUBLIC sonde_base)
 

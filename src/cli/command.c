@@ -3,37 +3,16 @@
 
 #include "base/launch.h"
 #include "base/memory.h"
-#include "base/progress.h"
+#include "base/output_file.h"
 #include "base/text.h"
 #include "cli/help.h"
+#include "cli/terminal.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define ERASE_LINE "\r\033[K"
-
-static bool progress_visible;
-
-static void show_progress(const char *what, uint64_t done, uint64_t total)
-{
-    if (what && total)
-        fprintf(stderr, ERASE_LINE "%s: %.0f%%", what, 100.0 * (double)done / (double)total);
-    else if (what)
-        fprintf(stderr, ERASE_LINE "%s: %" PRIu64, what, done);
-    else if (progress_visible)
-        fputs(ERASE_LINE, stderr);
-    progress_visible = what != NULL;
-}
-
-static bool on_foreground_terminal(void)
-{
-    const char *terminal = getenv("TERM");
-    return terminal && strcmp(terminal, "dumb") != 0 && tcgetpgrp(STDERR_FILENO) == getpgrp();
-}
 
 void command_say(const char *format, ...)
 {
@@ -42,7 +21,7 @@ void command_say(const char *format, ...)
     char *text = text_vformat(format, args);
     va_end(args);
     char *safe = text_safe(text);
-    show_progress(NULL, 0, 0);
+    terminal_erase_progress();
     fprintf(stderr, "sonde: %s\n", safe);
     free(safe);
     free(text);
@@ -50,7 +29,8 @@ void command_say(const char *format, ...)
 
 static void out_of_memory(size_t wanted)
 {
-    show_progress(NULL, 0, 0);
+    output_file_remove_unfinished();
+    terminal_erase_progress();
     fprintf(stderr, "sonde: out of memory (asking for %zu more bytes)\n", wanted);
     _exit(EXIT_FAILURE);
 }
@@ -105,15 +85,14 @@ static int run(const struct command *command, const struct settings *settings, s
 int command_main(const struct command *command, int argc, char **argv)
 {
     memory_on_exhaustion(out_of_memory);
-    if (on_foreground_terminal())
-        progress_on_update(show_progress);
+    terminal_take();
 
     struct error err = {""};
     struct settings *settings =
         settings_parse(command->name, command->options, argc, argv, command->stop_at_operand, &err);
     int status = settings ? run(command, settings, &err) : EXIT_USAGE;
     settings_destroy(settings);
-    show_progress(NULL, 0, 0);
+    terminal_erase_progress();
     if (err.text[0])
         command_say("%s", err.text);
     if (err.text[0] && status == EXIT_USAGE) {

@@ -1,5 +1,6 @@
 /* MPI calls by site, their sizes, the regions that they were made in, and so each rank's time. */
 #include "base/memory.h"
+#include "profile/site_series.h"
 #include "profile/tally.h"
 #include "profile/timing.h"
 #include "record/rows_mpi.h"
@@ -14,7 +15,15 @@ struct calls {
     struct profile *profile;
     struct rank_tallies *tallies;
     struct timing *timing;
+    struct site_series series;
 };
+
+extern const struct profile_part part_calls;
+
+const struct site_series *profile_site_series(const struct profile *profile)
+{
+    return &((const struct calls *)profile_part_state(profile, &part_calls))->series;
+}
 
 static void *create(struct profile *profile)
 {
@@ -22,6 +31,7 @@ static void *create(struct profile *profile)
     calls->profile = profile;
     calls->tallies = xcalloc((size_t)profile->rank_count, sizeof *calls->tallies);
     calls->timing = timing_create(profile);
+    site_series_init(&calls->series, profile);
     return calls;
 }
 
@@ -66,6 +76,7 @@ static void read_call(struct calls *calls, const struct scan *scan, const struct
         TALLY_ROW(&calls->profile->ranks[rank].sites, &calls->tallies[rank].sites, site, 0);
     totals_add(&use->totals, totals);
     use->barrier_ns += row->barrier_ns;
+    site_series_add(&calls->series, site, row->ns);
     if (is_startup(calls->profile, site))
         return;
     timing_add_calls(calls->timing, process, row->thread,
@@ -137,7 +148,9 @@ static void read_table(void *state, const struct scan *scan, const struct table 
 
 static void frame_end(void *state, const struct scan *scan)
 {
-    timing_frame_end(((struct calls *)state)->timing, scan);
+    struct calls *calls = state;
+    timing_frame_end(calls->timing, scan);
+    site_series_frame_end(&calls->series, scan);
 }
 
 static void finish_rank(struct profile *profile, struct profile_rank *rank,
@@ -178,6 +191,7 @@ static void destroy(void *state)
 {
     struct calls *calls = state;
     timing_destroy(calls->timing);
+    site_series_clear(&calls->series, calls->profile);
     free(calls->tallies);
     free(calls);
 }

@@ -146,10 +146,12 @@ static enum source_result lane_next(struct lane *lane, struct frame *frame, stru
     memcpy(&entry, lane->block->data + lane->at, sizeof entry);
     const uint8_t *data = (const uint8_t *)lane->block->data + lane->at + sizeof entry;
     lane->at += sizeof entry + entry.length;
-    if (entry.result == SOURCE_FRAME)
+    if (entry.result == SOURCE_FRAME) {
         *frame = (struct frame){entry.header, data, data + entry.length};
-    else if (entry.result != SOURCE_END)
+        frame_prefetch(frame);
+    } else if (entry.result != SOURCE_END) {
         error_set(problem, "%s", (const char *)data);
+    }
     return entry.result;
 }
 

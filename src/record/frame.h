@@ -47,6 +47,15 @@ struct frame {
     const uint8_t *at, *end;
 };
 
+/* Starts fetching a frame that is not in this CPU's cache. Hopping from table to table and from
+ * column to column would wait for one line at a time. */
+static inline void frame_prefetch(const struct frame *frame)
+{
+    const ptrdiff_t line = 64, most = 128 << 10;
+    for (ptrdiff_t at = 0; at < frame->end - frame->at && at < most; at += line)
+        __builtin_prefetch(frame->at + at, 0, 2);
+}
+
 struct frame_decoder;
 
 struct frame_decoder *frame_decoder_create(void);

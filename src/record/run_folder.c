@@ -90,9 +90,16 @@ struct run_file *run_file_open(const char *path, struct error *err)
     struct run_file *file = xcalloc(1, sizeof *file);
     file->path = xstrdup(path);
     file->descriptor = descriptor;
-    file->decoder = frame_decoder_create();
-    buffer_reserve(&file->window, READ_BYTES);
     return file;
+}
+
+void run_file_rest(struct run_file *file)
+{
+    frame_decoder_destroy(file->decoder);
+    free(file->window.data);
+    file->decoder = NULL;
+    file->window = (struct buffer){0};
+    file->position = file->last_length = 0;
 }
 
 void run_file_close(struct run_file *file)
@@ -100,8 +107,7 @@ void run_file_close(struct run_file *file)
     if (!file)
         return;
     close(file->descriptor);
-    frame_decoder_destroy(file->decoder);
-    free(file->window.data);
+    run_file_rest(file);
     free(file->path);
     free(file);
 }
@@ -210,6 +216,10 @@ static enum run_file_result cut_short(struct run_file *file, struct error *err)
 
 enum run_file_result run_file_next(struct run_file *file, struct frame *frame, struct error *err)
 {
+    if (!file->decoder) {
+        file->decoder = frame_decoder_create();
+        buffer_reserve(&file->window, READ_BYTES);
+    }
     file->last_length = 0;
     size_t available = look_ahead(file, FRAME_HEADER_BYTES);
     if (available == 0)

@@ -27,6 +27,9 @@ enum run_file_result {
 
 enum run_file_result run_file_next(struct run_file *file, struct frame *frame, struct error *err);
 
+/* Gives up the buffers until the next frame is asked for, for one who keeps many files open. */
+void run_file_rest(struct run_file *file);
+
 /* The last frame as it is stored, header included. */
 const uint8_t *run_file_stored(const struct run_file *file, size_t *length);
 

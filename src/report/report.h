@@ -55,6 +55,9 @@ struct report *report_create(const struct profile *profile, const struct report_
                              struct error *err);
 void report_destroy(struct report *report);
 
+/* For one about to write every section: runs the longest analyses side by side, if it can. */
+void report_prepare(struct report *report);
+
 /* The JSON document, which the caller releases with json_decref. */
 json_t *report_document(struct report *report);
 

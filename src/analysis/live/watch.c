@@ -3,6 +3,7 @@
 
 #include "analysis/live/tail.h"
 #include "base/memory.h"
+#include "base/progress.h"
 #include "record/live.h"
 
 #include <errno.h>
@@ -67,13 +68,17 @@ static int read_files(struct watch *watch, struct error *err)
     if (!watch->is_file && run_folder_list(watch->path, &watch->paths, err) != 0)
         return -1;
     VEC_EXTEND(&watch->tails, watch->paths.texts.count);
-    for (size_t i = 0; i < watch->tails.count; i++) {
-        struct tail *tail = &watch->tails.items[i];
-        if (!tail->file && !(tail->file = run_file_open(watch->paths.texts.items[i], err)))
-            return -1;
+    struct progress progress = progress_begin("Reading the run", watch->tails.count);
+    size_t done = 0;
+    for (; done < watch->tails.count; progress_update(&progress, ++done)) {
+        struct tail *tail = &watch->tails.items[done];
+        if (!tail->file && !(tail->file = run_file_open(watch->paths.texts.items[done], err)))
+            break;
         tail_read(tail);
+        run_file_rest(tail->file);
     }
-    return 0;
+    progress_end(&progress);
+    return done < watch->tails.count ? -1 : 0;
 }
 
 static bool calls_mpi(const struct process_row *row)

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/terminal.h"
 #include "cli/top/options.h"
 
 #include <curses.h>
@@ -160,6 +161,7 @@ static int follow(struct screen *screen, double period, struct error *err)
 static int show(struct screen *screen, double period, struct error *err)
 {
     setlocale(LC_CTYPE, "");
+    terminal_release(); /* curses puts the terminal right only at signals that nobody handles */
     SCREEN *terminal = newterm(NULL, stdout, stdin);
     if (!terminal) {
         command_say("this terminal's type (TERM) is unknown, so here is one snapshot");

@@ -6,6 +6,7 @@ json_t *report_document(struct report *report)
 {
     json_t *document = json_out_document();
     report->cuts.count = 0;
+    report_prepare(report);
     VEC_FOR (item, &report->sections) {
         const struct section *section = *item;
         if (report_missing(report, section))

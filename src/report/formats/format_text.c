@@ -33,6 +33,8 @@ static text_hook *hook_for(const struct report *report, const struct section *se
 void report_print(struct report *report, FILE *out)
 {
     const char *only = only_section(&report->options);
+    if (!only && report->options.view == VIEW_JOB)
+        report_prepare(report);
     VEC_FOR (item, &report->sections) {
         const struct section *section = *item;
         bool chosen = only && strcmp(section->name, only) == 0;
