@@ -2,7 +2,7 @@
 #include "analysis/analysis.h"
 
 #include "base/memory.h"
-#include "base/worker.h"
+#include "base/side_thread.h"
 
 #include <stdlib.h>
 
@@ -56,11 +56,11 @@ static void *compute_aside(void *argument)
 
 void analysis_start(struct analysis_context *context, const struct analysis *analysis)
 {
-    if (context->aside || find_result(context, analysis) || worker_cpus() < 2)
+    if (context->aside || find_result(context, analysis) || side_thread_cpus() < 2)
         return;
     struct analysis_aside *aside = xcalloc(1, sizeof *aside);
     *aside = (struct analysis_aside){{context->profile, context->settings}, {analysis}};
-    if (worker_start(&aside->thread, compute_aside, aside))
+    if (side_thread_start(&aside->thread, compute_aside, aside))
         context->aside = aside;
     else
         free(aside);

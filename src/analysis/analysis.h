@@ -15,7 +15,7 @@ struct analysis_context {
     const struct profile *profile;
     const struct settings *settings;     /* the command's; may be NULL */
     VEC(struct analysis_result) results; /* private */
-    struct analysis_aside *aside; /* likewise */
+    struct analysis_aside *aside;        /* likewise */
 };
 
 /* A function from a profile to a result struct, which the analysis's header names. */

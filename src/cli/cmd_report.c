@@ -95,7 +95,8 @@ static int run(const struct settings *settings, struct error *err)
 
     int count;
     struct profile *profile;
-    int status = selection_load_events(settings, settings_operands(settings, &count)[0], &profile, err);
+    int status =
+        selection_load_events(settings, settings_operands(settings, &count)[0], &profile, err);
     if (status != EXIT_SUCCESS)
         return status;
     if (strcmp(format->name, "csv") == 0)

@@ -29,7 +29,9 @@ static struct buffer *chunk_for(struct kept *kept, size_t bytes)
     struct buffer *last = kept->chunks.count ? &kept->chunks.items[kept->chunks.count - 1] : NULL;
     if (last && last->capacity - last->length >= bytes)
         return last;
-    size_t size = !last ? FIRST_CHUNK_BYTES : last->capacity < CHUNK_BYTES / 2 ? 2 * last->capacity : CHUNK_BYTES;
+    size_t size = !last                              ? FIRST_CHUNK_BYTES
+                  : last->capacity < CHUNK_BYTES / 2 ? 2 * last->capacity
+                                                     : CHUNK_BYTES;
     size = size < bytes ? bytes : size;
     void *data;
     if (size >= kept->room || posix_memalign(&data, HUGE_PAGE_BYTES, size) != 0)

@@ -27,7 +27,7 @@ struct stream {
     uint64_t rejected;      /* rows */
 
     /* Of the chosen step. */
-    uint32_t node_id; /* INDEX_NONE: none of its processes */
+    uint32_t node_id;    /* INDEX_NONE: none of its processes */
     struct id_map ranks; /* of its processes, plus 1; so 0 for those of other steps */
     int64_t origin;
     struct spans covered; /* time in the frames that could be read */

@@ -32,7 +32,8 @@ static inline void scan_reject(const struct scan *scan)
     ++*scan->rejected;
 }
 
-static inline uint32_t scan_translate(const struct scan *scan, const struct id_map *map, uint32_t id)
+static inline uint32_t scan_translate(const struct scan *scan, const struct id_map *map,
+                                      uint32_t id)
 {
     uint32_t found = id_map_get(map, id);
     if (found == INDEX_NONE && id)

@@ -20,7 +20,7 @@ struct samples {
     struct index index;              /* by rank and thread */
     VEC(struct thread_place) places; /* as `index` numbers them */
     size_t recent;
-    struct index cpus;               /* by node and CPU */
+    struct index cpus; /* by node and CPU */
 };
 
 extern const struct profile_part part_samples;
@@ -45,7 +45,8 @@ static struct thread_place *place_of(struct samples *samples, const struct proce
 {
     int32_t rank = process->rank;
     /* A thread's rows come together, and the threads in much the same order in every frame. */
-    for (size_t at = samples->recent; at < samples->places.count && at < samples->recent + 2; at++) {
+    for (size_t at = samples->recent; at < samples->places.count && at < samples->recent + 2;
+         at++) {
         const struct index_key *key = &samples->index.keys.items[at];
         if (key->high == (uint64_t)rank && key->low == id)
             return &samples->places.items[samples->recent = at];

@@ -4,7 +4,7 @@
 #include "profile/read_ahead.h"
 
 #include "base/memory.h"
-#include "base/worker.h"
+#include "base/side_thread.h"
 #include "record/run_folder.h"
 
 #include <stdlib.h>
@@ -174,9 +174,10 @@ struct read_ahead *read_ahead_start(const struct names *paths, int threads)
     reader->paths = paths;
     reader->lanes = xcalloc((size_t)threads, sizeof *reader->lanes);
     for (size_t i = 0; i < (size_t)threads; i++, reader->lane_count++) {
-        reader->lanes[i] = (struct lane){paths, i, (size_t)threads, .lock = PTHREAD_MUTEX_INITIALIZER,
-                                         .changed = PTHREAD_COND_INITIALIZER};
-        if (!worker_start(&reader->lanes[i].thread, run_lane, &reader->lanes[i])) {
+        reader->lanes[i] =
+            (struct lane){paths, i, (size_t)threads, .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .changed = PTHREAD_COND_INITIALIZER};
+        if (!side_thread_start(&reader->lanes[i].thread, run_lane, &reader->lanes[i])) {
             stop_lanes(reader);
             break;
         }
@@ -201,7 +202,8 @@ enum source_result read_ahead_next(struct read_ahead *reader, struct frame *fram
         enum source_result result =
             reader->lane_count
                 ? lane_next(&reader->lanes[reader->file % reader->lane_count], frame, problem)
-                : walk_next(&reader->walk, reader->paths->texts.items[reader->file], frame, problem);
+                : walk_next(&reader->walk, reader->paths->texts.items[reader->file], frame,
+                            problem);
         if (result != SOURCE_END)
             return result;
     }

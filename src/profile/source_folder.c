@@ -1,6 +1,6 @@
 /* A run folder as a source of frames: its node files, one after another. */
 #include "base/memory.h"
-#include "base/worker.h"
+#include "base/side_thread.h"
 #include "profile/read_ahead.h"
 #include "record/run_folder.h"
 
@@ -30,7 +30,7 @@ static void folder_rewind(struct frame_source *source)
 
 static int threads_for(const struct folder_source *folder)
 {
-    int cpus = worker_cpus();
+    int cpus = side_thread_cpus();
     if (cpus < 2 || folder->source.bytes < LEAST_BYTES_FOR_THREADS)
         return 0;
     return cpus < MOST_THREADS ? cpus : MOST_THREADS;

@@ -2,7 +2,8 @@
  *
  * A row is two 32-bit keys, the second signed, followed by uint64_t counters only. Rows come in
  * much the same order in every frame, so the one after the last is tried first. A short array is
- * kept sorted. To a long one a new key is appended, and it is sorted and merged whenever it fills. */
+ * kept sorted. To a long one a new key is appended, and it is sorted and merged whenever it fills.
+ */
 #ifndef SONDE_PROFILE_TALLY_H
 #define SONDE_PROFILE_TALLY_H
 

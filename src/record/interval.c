@@ -9,6 +9,7 @@ int64_t recording_default_interval(int64_t first, int64_t age)
     /* Doubling with the age keeps a run between 900 and 1,800 intervals a doubling. */
     int64_t interval = first;
     for (; age >= FIRST_LENGTHENING; age /= 2)
-        interval = interval < LONGEST_DEFAULT_INTERVAL / 2 ? 2 * interval : LONGEST_DEFAULT_INTERVAL;
+        interval =
+            interval < LONGEST_DEFAULT_INTERVAL / 2 ? 2 * interval : LONGEST_DEFAULT_INTERVAL;
     return interval;
 }

@@ -292,7 +292,8 @@ static inline __attribute__((always_inline)) bool decode_run(struct column_reade
             for (int i = 0; i < 8; i++, field += stride)
                 store_number(field, type, undo_encoding(encoding, at[i], &previous));
         }
-        size_t window = (size_t)(end - at) < WINDOW_BYTES + 8 ? ((size_t)(end - at) & ~7UL) : WINDOW_BYTES + 8;
+        size_t window =
+            (size_t)(end - at) < WINDOW_BYTES + 8 ? ((size_t)(end - at) & ~7UL) : WINDOW_BYTES + 8;
         uint64_t stops = count >= 4 && window > 8 ? find_stops(at, window - 8) : 0;
         size_t from = 0;
         for (; stops && count; stops &= stops - 1, count--, field += stride) {

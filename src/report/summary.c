@@ -42,7 +42,8 @@ void report_print_summary(struct report *report, FILE *out)
 
 int report_summary(const char *run, FILE *out, struct error *err)
 {
-    struct profile *profile = profile_load_folder(run, &(struct profile_options){.event_bytes = PROFILE_EVENT_BYTES}, err);
+    struct profile *profile = profile_load_folder(
+        run, &(struct profile_options){.event_bytes = PROFILE_EVENT_BYTES}, err);
     struct report *report = profile ? report_create(profile, NULL, err) : NULL;
     int result = report ? 0 : -1;
     if (report) {

@@ -110,8 +110,8 @@ static void add_definitions(struct node *node)
 static uint64_t add_instances(struct node *node, struct turn *turn, const struct group *group,
                               uint32_t site, uint64_t count)
 {
-    struct instance_row row = {process_of(node, turn->rank), site,         0, COMM_WORLD, 0,
-                               node->level,                  root_of(group)};
+    struct instance_row row = {
+        process_of(node, turn->rank), site, 0, COMM_WORLD, 0, node->level, root_of(group)};
     double period = turn->stretch.seconds / (double)count;
     uint64_t total = 0;
     for (uint64_t i = 0; i < count; i++) {
@@ -279,7 +279,8 @@ static int write_loop(struct node *node, struct turn *plan, struct error *err)
     const struct synthetic *run = node->run;
     plan->phase = LOOPING;
     for (int32_t second = 0, interval = 1; second < run->seconds;) {
-        int32_t next = (int32_t)(recording_default_interval(1000000000, (int64_t)ns_of(second)) / 1000000000);
+        int32_t next =
+            (int32_t)(recording_default_interval(1000000000, (int64_t)ns_of(second)) / 1000000000);
         if (next != interval)
             node_describe(node, interval = next);
         int32_t seconds = interval < run->seconds - second ? interval : run->seconds - second;

@@ -45,8 +45,8 @@ static void add_start(struct node *node, int32_t rank)
     uint32_t process = process_of(node, rank);
     node_add_process(node, rank, false);
     node_add_comms(node, rank);
-    node_add_call(node, (struct call_row){process, 0, SITE_INIT, 0, 1, ns_of(SYNTHETIC_INIT_SECONDS)},
-             0);
+    node_add_call(node,
+                  (struct call_row){process, 0, SITE_INIT, 0, 1, ns_of(SYNTHETIC_INIT_SECONDS)}, 0);
 }
 
 static void add_halo(struct node *node, int32_t rank)
@@ -55,9 +55,9 @@ static void add_halo(struct node *node, int32_t rank)
     uint64_t count = (uint64_t)node->run->rate, bytes = count * SYNTHETIC_FACE_BYTES;
     uint64_t ns = ns_of(SYNTHETIC_HALO_SHARE);
     node_add_call(node,
-             (struct call_row){process, 0, SITE_HALO, REGION_HALO, FACES * count, ns, FACES * bytes,
-                               FACES * bytes},
-             SYNTHETIC_FACE_BYTES);
+                  (struct call_row){process, 0, SITE_HALO, REGION_HALO, FACES * count, ns,
+                                    FACES * bytes, FACES * bytes},
+                  SYNTHETIC_FACE_BYTES);
     for (int face = 0; face < FACES; face++)
         frame_writer_add(node->writer, &peer_table,
                          &(struct peer_row){process, REGION_HALO, PEER_POINT_TO_POINT,

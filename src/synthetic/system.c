@@ -77,7 +77,8 @@ void system_describe(struct node *node, uint32_t first_function)
         snprintf(text, sizeof text, "Dynamics::Forces::compute_term_%u(int, int)", i);
         frame_writer_add(node->writer, &symbol_table,
                          &(struct symbol_row){first_function + i, "/opt/lib/libdynamics.so.0",
-                                              0x400000 + 0x1d30 * i, text, "forces.cpp", 90 * i + 7});
+                                              0x400000 + 0x1d30 * i, text, "forces.cpp",
+                                              90 * i + 7});
     }
     add_file(node, FILE_INPUT, IO_STDIO, "/scratch/melt/input");
     if (!node->number)
@@ -182,7 +183,8 @@ void system_add_use(struct node *node, int32_t rank, struct stretch stretch, dou
     frame_writer_add(node->writer, &usage_table,
                      &(struct usage_row){process, (running - system) / TICK_NS * TICK_NS, system,
                                          queued, about(node, 4 * stretch.seconds, 1, 1),
-                                         peak - about(node, 1e5, 1, PAGE_BYTES), 2 * peak, peak, 3});
+                                         peak - about(node, 1e5, 1, PAGE_BYTES), 2 * peak, peak,
+                                         3});
     frame_writer_add(node->writer, &thread_table,
                      &(struct thread_row){process, thread, running, queued, cpus});
     add_samples(node, (struct sample_row){process, thread, 0, SAMPLE_USER, first_function},
@@ -208,8 +210,8 @@ void system_add_health(struct node *node, struct stretch stretch)
     static const char *const names[] = {[HEALTH_DISK] = "nvme0n1", [HEALTH_NETWORK] = "eth0"};
     for (uint32_t kind = HEALTH_DISK; kind <= HEALTH_NETWORK; kind++)
         frame_writer_add(node->writer, &health_device_table,
-                         &(struct health_device_row){
-                             row.time, kind, names[kind], about(node, 2e4 * seconds, 1, 1),
-                             about(node, 5e4 * seconds, 1, 1), about(node, 40 * seconds, 1, 1), 0,
-                             -1, -1});
+                         &(struct health_device_row){row.time, kind, names[kind],
+                                                     about(node, 2e4 * seconds, 1, 1),
+                                                     about(node, 5e4 * seconds, 1, 1),
+                                                     about(node, 40 * seconds, 1, 1), 0, -1, -1});
 }

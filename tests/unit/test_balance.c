@@ -3,6 +3,7 @@
 
 #include "analysis/balance/balance.h"
 #include "analysis/balance/sync.h"
+#include "profile/part.h"
 #include "record/run_folder.h"
 #include "synthetic/synthetic.h"
 
@@ -41,6 +42,30 @@ static void unload(struct loaded *run)
     names_clear(&paths);
     analysis_destroy(run->context);
     profile_destroy(run->profile);
+}
+
+/* Events that are kept in memory, that overflow it, and that are read again. */
+static void sync_time_is_the_same_wherever_the_events_are(void **state)
+{
+    (void)state;
+    struct loaded run;
+    load(&run, (struct synthetic){64, 8, 200, 10, 0.2, 5, .jitter = 0.1, .dynamics = true}, NULL);
+    static const size_t rooms[] = {PROFILE_EVENT_BYTES, 2 << 20};
+    for (size_t i = 0; i < COUNT_OF(rooms); i++) {
+        struct profile *profile = must_load(frame_source_folder(run.folder, NULL),
+                                            (struct profile_options){.event_bytes = rooms[i]});
+        assert_int_equal(profile_keeps_events(profile), i == 0);
+        struct analysis_context *context = analysis_create(profile, NULL);
+        analysis_start(context, &sync_analysis);
+        const struct sync *sync = analysis_get(context, &sync_analysis);
+        assert_true(sync->total.measured);
+        assert_int_equal(sync->calls.items[profile_find_call(profile, "MPI_Scan")].matched, 64);
+        assert_memory_equal(sync->use_seconds, run.sync->use_seconds,
+                            profile->site_uses * sizeof *sync->use_seconds);
+        analysis_destroy(context);
+        profile_destroy(profile);
+    }
+    unload(&run);
 }
 
 /* Rows of published CrayPat reports: ranks, mean, imbalance and its percentage. */
@@ -195,6 +220,7 @@ static void a_long_wait_outside_the_sample_still_counts(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sync_time_is_the_same_wherever_the_events_are),
         cmocka_unit_test(imbalance_matches_craypat),
         cmocka_unit_test(a_planted_imbalance_is_found_exactly),
         cmocka_unit_test(clocks_are_tracked_or_the_result_is_withheld),

@@ -50,8 +50,8 @@ struct matcher {
     struct index late_index;
     VEC(struct late_sums) late;
     bool has_prefix;
-    bool *marks; /* by a hash of the frame: one like it has a scan */
-    size_t mark; /* the frame's own */
+    bool *marks;         /* by a hash of the frame: one like it has a scan */
+    size_t mark;         /* the frame's own */
     uint32_t *use_hints; /* by site: where the last rank had it among its own */
 };
 

@@ -1,17 +1,17 @@
 /* A helper thread for work that the caller could also do itself. */
-#include "base/worker.h"
+#include "base/side_thread.h"
 
 #include <sched.h>
 #include <signal.h>
 
-int worker_cpus(void)
+int side_thread_cpus(void)
 {
     cpu_set_t cpus;
     /* It fails only where there are more CPUs than the set holds. */
     return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
 }
 
-bool worker_start(pthread_t *thread, void *(*work)(void *argument), void *argument)
+bool side_thread_start(pthread_t *thread, void *(*work)(void *argument), void *argument)
 {
     sigset_t all, before;
     sigfillset(&all);
