@@ -137,7 +137,12 @@ def test_a_node_is_idle_then_busy_and_its_metrics_follow(server, sonde):
         return (client.get("nodes", host=socket.gethostname())["nodes"] or [None])[0]
 
     ada, grace = server.user("ada"), server.user("grace")
-    with service(server.url, sonde.directory / "spool"):
+    # The machine's counters without its processes, which may belong to some scheduler's jobs.
+    proc = sonde.directory / "root" / "proc"
+    proc.mkdir(parents=True)
+    for name in ("stat", "meminfo"):
+        (proc / name).symlink_to(f"/proc/{name}")
+    with service(server.url, sonde.directory / "spool", "--system-root", proc.parent):
         wait_until(lambda: node() and node()["metrics"]["node_memory"], "the service to report")
         idle = node(grace)
         assert (idle["state"], idle["service"], idle["metrics"]["cpu"]) == ("idle", True, None)

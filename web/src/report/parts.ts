@@ -77,13 +77,17 @@ export function ranksOn(report: Report, node: NodeRow): RankRow[] {
   return (report.by_rank ?? []).filter((row) => row.host === node.host);
 }
 
-/** The title of a view that cannot follow the brushed range. */
-export function wholeRun(title: string): Child {
+/** The title of a view that cannot follow the brushed range. A report can itself be of a part. */
+export function wholeRun({ run }: Report, title: string): Child {
+  const isPart = !!run.from_seconds || (run.to_seconds ?? 0) < 0.99 * (run.seconds ?? 0);
+  const scope = isPart
+    ? `${format.duration(run.from_seconds)} to ${format.duration(run.to_seconds)}`
+    : "whole run";
   const range = state.range();
   const how =
     range &&
     `For this range alone: sonde report RUN --from ${range.from} --to ${range.to} --format html`;
-  return [title, how && h("span.scope", term("whole run", how))];
+  return [title, how && h("span.scope", term(scope, how))];
 }
 
 /** Says so if the report had to shorten a list. */

@@ -16,11 +16,11 @@ import type { Report } from "./types";
 
 const LEAST_SECTIONS_FOR_CONTENTS = 4;
 
-function titleOf({ title, followsRange }: Section): Child {
+function titleOf(report: Report, { title, followsRange }: Section): Child {
   const range = state.range();
   const drilled = state.get("rank") ?? state.get("node");
   if (!range || !followsRange || (followsRange === "job" && drilled != null))
-    return wholeRun(title);
+    return wholeRun(report, title);
   const [from, to] = [range.from, range.to].map(format.trimmed(format.duration));
   return [title, h("span.scope", `${from} to ${to}`)];
 }
@@ -31,7 +31,9 @@ function sectionCard(report: Report, section: Section, content: () => Child): Ch
   try {
     const children = content();
     if (!children) return null;
-    element = section.ownCards ? h("div.stack", children) : card(titleOf(section), children);
+    element = section.ownCards
+      ? h("div.stack", children)
+      : card(titleOf(report, section), children);
   } catch (error) {
     console.error(error);
     element = card(section.title, note(`This section could not be drawn: ${String(error)}`));

@@ -175,16 +175,16 @@ function job(report: Report): Child {
   return [
     hosts.length > 0 && [
       card(
-        wholeRun("Devices"),
+        wholeRun(report, "Devices"),
         deviceTable(gpu.devices),
         cutNote(report, "gpu.devices", "the first"),
       ),
       card("Topology and traffic", toolbar(host.element), body),
     ],
     work.length > 0 &&
-      card(wholeRun("Work on the GPUs"), workTable(report, "gpu-work", "Kind", work)),
+      card(wholeRun(report, "Work on the GPUs"), workTable(report, "gpu-work", "Kind", work)),
     card(
-      wholeRun("Kernels"),
+      wholeRun(report, "Kernels"),
       gpu.kernels
         ? [workTable(report, "kernels", "Kernel", gpu.kernels), cutNote(report, "gpu.kernels")]
         : h("p", "Not measured. ", sectionLink("not_measured", "See why"), "."),

@@ -71,7 +71,7 @@ function efficiencyCard(report: Report): Child {
   if (!efficiency || !time) return null;
   const busiest = time.computation.max_rank;
   return card(
-    wholeRun("Efficiency"),
+    wholeRun(report, "Efficiency"),
     efficiencyMeters(efficiency),
     note(
       `Above the mark at ${format.trimmed(format.percent)(ACCEPTABLE_EFFICIENCY)} is acceptable. `,
@@ -132,7 +132,7 @@ function findingsCard(report: Report): Child {
     );
   const rest = findings.slice(FINDINGS_OPEN);
   return card(
-    wholeRun("Findings"),
+    wholeRun(report, "Findings"),
     list(findings.slice(0, FINDINGS_OPEN)),
     rest.length > 0 &&
       h("details", h("summary", format.counted(rest.length, "more finding")), list(rest)),
@@ -160,7 +160,7 @@ export default {
     report.time &&
       columns(
         card(
-          wholeRun("Where the average rank's time went"),
+          wholeRun(report, "Where the average rank's time went"),
           timeSplit(meanParts(report.time)),
           splitLinks(report),
         ),

@@ -53,10 +53,13 @@ export function definitionOf({ name }: Counter): string | undefined {
   return WORDS[name]?.[1];
 }
 
+const cores: format.Format = (value) =>
+  format.number(value && value < 0.1 ? Number(value.toPrecision(2)) : value);
+
 /** `rate` is whether a total is given as so much a second. */
 export function formatOf({ unit, total }: Counter, rate: boolean): format.Format {
   if (unit === "share") return format.percent;
-  if (unit === "cores") return format.number;
+  if (unit === "cores") return cores;
   if (unit === "bytes/s") return format.byteRate;
   if (unit !== "bytes") return total && rate ? format.rate : format.count;
   return !total ? format.binaryBytes : rate ? format.byteRate : format.bytes;

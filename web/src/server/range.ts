@@ -100,11 +100,16 @@ function rangeLabel({ from, to }: state.Range): string {
   return `${start} to ${end.replace(day, "")}`;
 }
 
+function lastLabel(seconds: number): string {
+  const inMinutes = seconds < HOUR && seconds % MINUTE === 0;
+  return `Last ${inMinutes ? format.counted(seconds / MINUTE, "minute") : format.duration(seconds)}`;
+}
+
 function windowMenu(usual: string): HTMLElement {
   const [past, last] = [pastRange(), lastSeconds()];
   const windows = WINDOWS.filter(([, label]) => label !== usual);
   if (last && !windows.some(([seconds]) => seconds === last))
-    windows.push([last, WINDOWS.find(([s]) => s === last)?.[1] ?? `Last ${format.duration(last)}`]);
+    windows.push([last, WINDOWS.find(([s]) => s === last)?.[1] ?? lastLabel(last)]);
   const menu = h(
     "select",
     {

@@ -34,7 +34,7 @@ export function popover(label: string, content: (close: () => void) => Child): H
     }
   };
   const details = h(
-    "details.popover",
+    "details.popover.screen-only",
     { open: openPopover === label },
     h("summary", { "data-key": label, onclick }, label),
     h("div.panel", content(closePopover)),

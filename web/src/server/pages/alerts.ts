@@ -23,6 +23,11 @@ interface Alert {
 
 const DAY = 86400;
 
+/** Such a rule is named as it was written, as in "gpu<0.1:10m". Without a job it is a node's. */
+function isThreshold(rule: string): boolean {
+  return /[<>]/.test(rule);
+}
+
 /** The subject of a fabric's alert is the fabric's name, a blank and the link. */
 function about({ job, rule, subject }: Alert): Child {
   const [, fabric, link] = (rule.startsWith("fabric_") && /^(.*) (\S+)$/.exec(subject)) || [];
@@ -30,7 +35,7 @@ function about({ job, rule, subject }: Alert): Child {
     "span.control.row-links",
     link && pageLink("fabric-link", { fabric, link }, "The link"),
     job && pageLink("job", { job, ...NO_RANGE }, "The job"),
-    !link && !job && subject,
+    !link && !job && (isThreshold(rule) ? pageLink("node", { host: subject }, subject) : subject),
   );
 }
 
@@ -45,7 +50,13 @@ function alertList(answer: Paged & { alerts: Alert[] }): Child {
         cell: (row) =>
           row.state === "firing" ? badge("Firing", "red") : badge("Resolved", "grey"),
       },
-      { label: "Alert", cell: (row) => [h("b", format.heading(row.rule)), h("div", row.text)] },
+      {
+        label: "Alert",
+        cell: (row) => [
+          h("b", isThreshold(row.rule) ? h("code", row.rule) : format.heading(row.rule)),
+          h("div", row.text),
+        ],
+      },
       { label: "About", cell: about },
       { label: "User", cell: (row) => row.user },
       { label: "Since (UTC)", number: true, cell: (row) => clockTime(row.since) },
