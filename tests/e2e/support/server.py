@@ -1,6 +1,7 @@
 """Runs `sonde serve` on loopback, and talks to it."""
 
 import http.client
+import ipaddress
 import json
 import re
 import signal
@@ -71,6 +72,9 @@ class Client:
 
     def connect(self):
         place = urlsplit(self.url)
+        # From here, the address of a test cluster's host would lead to the real network.
+        assert place.hostname == "localhost" or ipaddress.ip_address(place.hostname).is_loopback, \
+            f"{self.url} is not on loopback: connect from within the cluster"
         if place.scheme == "https":
             return http.client.HTTPSConnection(place.netloc, timeout=process.TIMEOUT,
                                                context=self.tls)
