@@ -38,7 +38,8 @@ def validate(bench: Bench, cluster: Cluster, sizes: list[int]) -> None:
         harness.run(cluster.on("node1", *bench.recorded(
             [*launcher(2), solver, *problem.arguments(2, 12)], folder=folder)))
         for row in problem.predict(folder, [hosts * PER_HOST for hosts in sizes]):
-            command = cluster.on("node1", *launcher(row["nodes"]), solver, *problem.arguments(2, 10))
+            command = cluster.on("node1", *launcher(row["nodes"]), solver,
+                                 *problem.arguments(2, 10))
             times = [step_times(harness.run(command)) for _ in range(bench.rounds(1))]
             scores.add(problem, row, median(seconds for seconds, _ in times), times[0][1])
     scores.finish(goal=5)

@@ -6,16 +6,18 @@ nodes. The probe cannot run inside SMPI, so the messages come from a real record
 the kernels' time is given as a term: this tests the growth of the pattern and its pricing.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import harness
 from harness import ROOT, SONDE, Bench
+from harness.programs import usable_cores
 from harness.scaling import Problem, Scores, step_times
 
 PER_NODE = 4
 NODES = 256
 PROBLEMS = [(Problem("weak", 80, 4e-10), [64, 128, 216, 512, 1024]),
-            (Problem("strong", 480, 4e-10), [64, 120, 256, 512, 1000])]
+            (Problem("strong", 480, 4e-10), [64, 120, 256, 512, 1024])]
 PLATFORM = f"""<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1">
@@ -41,7 +43,7 @@ def measure(bench: Bench) -> None:
                  ROOT / "bench" / "programs" / "fe_solver.c"])
     harness.run([SONDE, "calibrate", "network", "-o", "machine.json", "--compiler", "smpicc",
                  *(["--quick"] if bench.quick else []), "--", *simulated(2 * PER_NODE)])
-    scores = Scores(bench)
+    predictions = []
     for problem, sizes in PROBLEMS:
         folder = bench.new_folder()
         harness.run(bench.recorded([*harness.mpiexec(8), real, *problem.arguments(1, 20)],
@@ -52,8 +54,15 @@ def measure(bench: Bench) -> None:
         for row in problem.predict(folder, sizes[:1] if bench.quick else sizes, "--recorded-on",
                                    "unknown", "--per-node", str(PER_NODE), "--iterations", "20",
                                    "--term", f"computation={kernels}", "--term", "waiting=0"):
-            output = harness.run([*simulated(row["ranks"]), "./solver", *problem.arguments(0, 1)])
-            scores.add(problem, row, *step_times(output))
+            predictions.append((problem, row))
+
+    scores = Scores(bench)
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        runs = [(problem, row, pool.submit(
+            harness.run, [*simulated(row["ranks"]), "./solver", *problem.arguments(0, 1)],
+            timeout=3600)) for problem, row in predictions]
+        for problem, row, output in runs:
+            scores.add(problem, row, *step_times(output.result()))
     scores.finish(goal=10)
 
 

@@ -50,16 +50,17 @@ class Scores:
     def add(self, problem: Problem, row: Any, seconds: float, kernels: float) -> None:
         predicted = row["step_seconds"]
         a_step = predicted / row["seconds"]
-        self.errors.append(100 * (predicted / seconds - 1))
-        self.communication_errors.append(100 * (predicted - seconds) / (seconds - kernels))
+        error = 100 * (predicted / seconds - 1)
+        self.errors.append(abs(error))
+        self.communication_errors.append(100 * abs(predicted - seconds) / (seconds - kernels))
         self.in_range += row["low_seconds"] * a_step <= seconds <= row["high_seconds"] * a_step
         self.bench.figure(
             f"{problem.scaling}, {row['ranks']} ranks on {row['nodes']} hosts",
             f"{1e3 * seconds:.4g} ms a step, {1 - kernels / seconds:.0%} outside kernels; "
-            f"predicted {1e3 * predicted:.4g} ms, {self.errors[-1]:+.1f}%")
+            f"predicted {1e3 * predicted:.4g} ms, {error:+.1f}%")
 
     def finish(self, goal: float) -> None:
         self.bench.figure("within the range", f"{self.in_range} of {len(self.errors)}")
         self.bench.figure("mean error of the time outside kernels",
-                          f"{mean(map(abs, self.communication_errors)):.1f}%")
-        self.bench.goal("mean error", mean(map(abs, self.errors)), at_most=goal, unit="%")
+                          f"{mean(self.communication_errors):.1f}%")
+        self.bench.goal("mean error", mean(self.errors), at_most=goal, unit="%")

@@ -260,7 +260,7 @@ static const char *measure(const char *path, int *near, int *far)
     results = rank == 0 ? fopen(path, "w") : NULL;
     int ready = out && in && (rank != 0 || results), all_ready;
     MPI_Allreduce(&ready, &all_ready, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-    if (!all_ready)
+    if (!all_ready || !out || !in)
         return "it lacks memory, or cannot create its output";
     memset(out, 0, BUFFER_BYTES);
     memset(in, 0, BUFFER_BYTES);

@@ -108,7 +108,8 @@ def test_a_failure_names_its_cause_and_changes_nothing(sonde, arguments, status,
     path = sonde.directory / "m.json"
     path.write_text(json.dumps({"gpu": GPU}))
     assert cause in sonde("calibrate", "-o", path, *arguments).expect(status).stderr
-    assert list(sonde.directory.iterdir()) == [path] and json.loads(path.read_text()) == {"gpu": GPU}
+    assert list(sonde.directory.iterdir()) == [path]
+    assert json.loads(path.read_text()) == {"gpu": GPU}
 
 
 def test_another_kind_of_file_is_not_replaced(sonde):

@@ -98,7 +98,7 @@ def test_a_network_that_was_not_measured_is_said_and_widens_the_range(sonde, run
 
 
 def test_staging_through_the_host(sonde, run):
-    found = parts(sonde, run, "--ranks", "512", "--machine", machine(sonde, GPU), "--staging", "host")
+    found = parts(sonde, run, "-n", "512", "--machine", machine(sonde, GPU), "--staging", "host")
     assert found["copies"] == approx(STEPS * 6 * 2 * (5e-6 + 32768 / 1e10))
 
 

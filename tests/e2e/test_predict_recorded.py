@@ -1,4 +1,4 @@
-"""How real programs' messages grow. Only their counts and sizes matter here, and not their times."""
+"""How real programs' messages grow. Only their counts and sizes matter here, not their times."""
 
 import itertools
 import math

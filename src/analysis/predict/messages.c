@@ -59,7 +59,9 @@ int32_t lattice_neighbour(const struct lattice *lattice, int32_t cell, const int
 {
     int32_t neighbour = 0, stride = 1;
     for (int axis = lattice->axes - 1; axis >= 0; axis--) {
-        int32_t length = lattice->dims[axis], at = cell % length + offset[axis];
+        int32_t length = lattice->dims[axis];
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an axis has a length of 1 or more */
+        int32_t at = cell % length + offset[axis];
         if ((at < 0 || at >= length) && !lattice->periodic[axis])
             return -1;
         neighbour += (at % length + length) % length * stride;
@@ -285,22 +287,24 @@ static void add_collectives(struct messages *result, const struct profile *profi
     }
 }
 
-/* Rank 0's exchanges that end in single waits: the calls of its busiest MPI_Irecv, over those that
- * it had made there when it first waited. */
+/* Rank 0's exchanges that end in single waits: its calls of MPI_Irecv, over those that it had made
+ * at the busiest such site when it first waited. */
 static double exchanges_by_single_waits(const struct profile *profile)
 {
     const struct rank_site *busiest = NULL;
-    VEC_FOR (use, &profile->ranks[0].sites)
-        if (strstr(profile_site_call(profile, use->site)->name, "MPI_Irecv") &&
-            (!busiest || use->totals.count > busiest->totals.count))
-            busiest = use;
-    double posted = 0;
+    double receives = 0, posted = 0;
+    VEC_FOR (use, &profile->ranks[0].sites) {
+        if (!strstr(profile_site_call(profile, use->site)->name, "MPI_Irecv"))
+            continue;
+        receives += (double)use->totals.count;
+        busiest = !busiest || use->totals.count > busiest->totals.count ? use : busiest;
+    }
     VEC_FOR (event, &profile_first_calls(profile)->list) {
         const struct profile_call *call = profile_site_call(profile, event->site);
         if (busiest && event->site == busiest->site)
             posted += (double)event->calls;
         else if (posted > 0 && !event->calls && call->family == FAMILY_COMPLETION)
-            return strcmp(call->name, "MPI_Wait") == 0 ? (double)busiest->totals.count / posted : 0;
+            return strcmp(call->name, "MPI_Wait") == 0 ? receives / posted : 0;
     }
     return 0;
 }
