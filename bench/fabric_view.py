@@ -23,7 +23,7 @@ import harness
 from harness import SONDE, Bench, BenchError, estimate
 
 sys.path.insert(0, str(harness.ROOT / "tests" / "e2e"))
-from testbed.ibsim import Simulator, fabric_1428  # noqa: E402
+from testbed.ibsim import Simulator, fabric_1428  # type: ignore[import]  # noqa: E402
 
 TOKEN = "the-benchmarks-own-administrator"
 VIEW = ["/api/v1/fabric/topology", "/api/v1/fabric/load"]

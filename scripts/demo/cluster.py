@@ -22,10 +22,10 @@ from urllib.parse import urlsplit
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests" / "e2e"))
 
-from testbed import Cluster, Unavailable  # noqa: E402
-from testbed.ibsim import Simulator, fat_tree  # noqa: E402
-from testbed.relay import Relay  # noqa: E402
-from testbed.routes import Port, Routes  # noqa: E402
+from testbed import Cluster, Unavailable  # type: ignore[import]  # noqa: E402
+from testbed.ibsim import Simulator, fat_tree  # type: ignore[import]  # noqa: E402
+from testbed.relay import Relay  # type: ignore[import]  # noqa: E402
+from testbed.routes import Port, Routes  # type: ignore[import]  # noqa: E402
 
 SONDE = str(ROOT / "build" / "bin" / "sonde")
 HOSTS, PER_LEAF, SPINES = 12, 4, 2
@@ -113,9 +113,9 @@ def plan(hosts: list[str], routes: Routes) -> tuple[list[Job], Port]:
 def launch(cluster: Cluster, job: Job, program: str, url: str) -> list[str]:
     launcher = cluster.openmpi(mpiexec=shutil.which("mpiexec.openmpi") or "mpiexec")
     launcher[-1] = ",".join(f"{host}:{RANKS_A_HOST}" for host in job.hosts)
-    return cluster.on(job.hosts[0], SONDE, "run", "--quiet", "--server", url, "-o", job.name, "--",
-                      *launcher, program, RANKS_A_HOST, str(job.megabytes_a_host / RANKS_A_HOST),
-                      JOB_SECONDS)
+    return [*cluster.on(job.hosts[0], SONDE, "run", "--quiet", "--server", url, "-o", job.name),
+            "--", *launcher, program, str(RANKS_A_HOST), str(job.megabytes_a_host / RANKS_A_HOST),
+            str(JOB_SECONDS)]
 
 
 def drive(traffic: Traffic, faulty: Port, parts: dict[Path, "subprocess.Popen[str]"]) -> None:

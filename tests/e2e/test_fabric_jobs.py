@@ -99,7 +99,7 @@ def scene(shift, tmp_path_factory):
                 cluster.on(hosts[0], Sonde.path, "run", "--server", server.url, "-o", name, "--",
                            *launcher, shift, 1, rate / 1e6, 3600),
                 env={"SONDE_TOKEN": users[user].token}, cwd=folder))
-        stack.enter_context(start(
+        watch = stack.enter_context(start(
             [Sonde.path, "fabric", "watch", "--server", server.url, "--interval", 1,
              "--rediscover", 1, "--timeout", 20], cwd=fabric.folder,
             env={**fabric.variables(), "SONDE_TOKEN": server.user("poller", "agent").token}))
@@ -107,7 +107,7 @@ def scene(shift, tmp_path_factory):
         stack.enter_context(in_thread(flood, flood.ended.set))
         scene = SimpleNamespace(server=server, fabric=fabric, routes=routes, heavy=heavy,
                                 light=light, uplink=uplink, cluster=cluster, folder=folder,
-                                flood=flood, hook=hook, **users)
+                                flood=flood, watch=watch, hook=hook, **users)
         wait_until(lambda: server.get("fabric")["fabrics"], "the fabric")
         scene.link = wait_until(lambda: blamed(server, "heavy"), "the congestion")["link"]
         yield scene
@@ -225,14 +225,15 @@ def test_the_pages_lead_from_the_finding_to_ranks_job_and_switch(scene, visit):
         page.getByLabel("Find a name, LID or GUID").fill(text)
         page.until(lambda: "node5" in page.text(".matches"), f"a match for {text}")
 
-    page.locator('[data-table="links"] tbody a').first().click()
+    page.locator('[data-table="links"]').getByRole("link", name=ends_text(scene)[0]).click()
     way = "forward" if scene.link.startswith(nodes["leaf000"]["guid"]) else "backward"
     page.until(lambda: [row["Job"] for row in page.rows(f"{way}-jobs")] == ["heavy", "gentle"],
                "the link's jobs")
     assert f"rank 0 on {scene.heavy[0]}" in page.text() and "An estimate" in page.text()
 
     page.locator(f'[data-table="{way}-jobs"]').getByRole("link", name="gentle").click()
-    page.until(lambda: page.rows("job-links")[0]["Shared with"] == "heavy", "the job's links")
+    page.until(lambda: [row["Shared with"] for row in page.rows("job-links")][:1] == ["heavy"],
+               "the job's links")
 
     page.goto(f"{scene.server.url}/#page=fabric-node&guid={nodes['leaf000']['guid']}")
     assert page.rows("ports")[scene.uplink[1] - 1]["Peer"] == ends_text(scene)[1]
@@ -283,6 +284,8 @@ def test_a_job_without_a_recording_is_listed_with_no_traffic(scene):
 
 
 def test_an_unlinked_uplink_gives_an_alert_and_a_new_route_and_can_be_played_back(scene, visit):
+    first = scene.server.get("fabric")["fabrics"][0]["first"]
+    wait_until(lambda: scene.server.get("fabric/load")["from"] > first + 5, "a past to play back")
     old, before = served_route(scene, scene.heavy), time.time()
     assert old[1] == scene.uplink
     with scene.flood.lock:
@@ -304,8 +307,10 @@ def test_an_unlinked_uplink_gives_an_alert_and_a_new_route_and_can_be_played_bac
     assert "9 links" in page.text() and ends_text(scene)[0] in page.text('[data-table="changes"]')
 
     wait_until(lambda: scene.server.get("fabric/load")["from"] > down["since"], "a later sweep")
-    past = urlencode({"from": int(before) - 3, "to": int(time.time()) + 1, "at": 0})
-    page.goto(f"{scene.server.url}/#page=fabric&{past}")
-    page.until(lambda: "10 links" in page.text(), "the first step")
+    scene.watch.stop()
+    past = {"from": int(first), "to": int(time.time()) + 1}
+    step = scene.server.get("fabric/series", points=120, **past)["step"]
+    page.goto(f"{scene.server.url}/#page=fabric&{urlencode({**past, 'at': before - 2 * step})}")
+    page.until(lambda: "10 links" in page.text(), "a step before the change")
     page.getByRole("button", name="Play").click()
     page.until(lambda: "9 links" in page.text(), "the step with the change")

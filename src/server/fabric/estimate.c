@@ -152,6 +152,12 @@ share_list estimate_shares(const struct estimate *estimate, uint32_t port)
     return shares;
 }
 
+double estimate_share(const struct estimate *estimate, struct fabric_share share, double measured)
+{
+    double all = fmax(measured, fabric_join_rate(estimate->join, share.port));
+    return measured > 0 ? share.rate / all : NAN;
+}
+
 unsigned estimate_caveats(const struct estimate *estimate, uint32_t job)
 {
     const struct job_traffic *traffic = &estimate->traffic[job];

@@ -44,11 +44,9 @@ int estimate_read_ports(struct estimate *estimate, struct store *store, const ui
 typedef VEC(struct fabric_share) share_list;
 share_list estimate_shares(const struct estimate *estimate, uint32_t port);
 
-/* An estimated rate as a share of the measured one, at most 1. NaN unless both are known. */
-static inline double estimate_share(double rate, double measured)
-{
-    return measured > 0 && rate >= 0 ? fmin(1, rate / measured) : NAN;
-}
+/* A job's part of a port's `measured` rate, or of all the estimates if they come to more. NaN
+ * unless both are known. */
+double estimate_share(const struct estimate *estimate, struct fabric_share share, double measured);
 
 /* What weakens the estimate for a job: the flags of `enum fabric_caveat`, and these. */
 enum {

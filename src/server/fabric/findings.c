@@ -122,7 +122,7 @@ static void blame(const struct congestion *congestion, const struct estimate *es
         double measured = fabric_usage_sent(estimate->fabric, usage, port);
         json_t *job = job_json_brief(estimate->jobs.items[cause]);
         json_put_number(job, "rate", heaviest->rate);
-        json_put_number(job, "share", estimate_share(heaviest->rate, measured));
+        json_put_number(job, "share", estimate_share(estimate, *heaviest, measured));
         json_object_set_new(congestion->findings.items[i], "job", job);
     }
 }

@@ -111,13 +111,25 @@ static void add_step(struct fabric_job *flows, const struct fabric_job *step, do
     flows->omitted_bytes += step->omitted_bytes * scale;
 }
 
+/* The time up to which every node that is still sending has reported. */
+static int64_t reported_until(const struct job *job)
+{
+    int64_t until = job->life.to;
+    VEC_FOR (stream, &job->streams)
+        if ((*stream)->origin.source == FROM_RUN && stream_live_until(*stream) > store_clock() &&
+            (*stream)->digest.facts.time < until)
+            until = (*stream)->digest.facts.time;
+    return until;
+}
+
 /* A running step's last frames are still on their way, so it is taken to keep its latest pace. */
 static bool load_step(struct held_frames *held, const struct profile_step *step, bool running,
                       struct span within, struct fabric_job *flows)
 {
     double seconds = span_seconds(within), to = (double)(within.to - step->started) / 1e9;
+    double reported = (double)(reported_until(held->job) - step->started) / 1e9;
     if (running)
-        to = fmin(to, step->seconds);
+        to = fmin(to, reported > 0 ? fmin(reported, step->seconds) : step->seconds);
     struct profile_options options = {
         .step = step->number, .from = fmax(0, to - seconds), .to = to};
     struct profile *profile = profile_load(&held->source, &options, NULL);
@@ -142,7 +154,7 @@ static void load_steps(struct held_frames *held, struct span range, struct fabri
     const struct job *job = held->job;
     VEC_FOR (step, &survey->steps) {
         struct span life = {step->started, step->started + (int64_t)(step->seconds * 1e9)};
-        bool running = job->state == JOB_RUNNING && life.to >= job->life.to - SECOND;
+        bool running = job->state == JOB_RUNNING && life.to >= reported_until(job) - SECOND;
         struct span within =
             span_intersect(range, running ? (struct span){life.from, INT64_MAX} : life);
         if (step->kind != STEP_MPI || !span_length(within))

@@ -93,7 +93,7 @@ static json_t *sender_json(struct joined *joined, uint32_t port, bool up, uint32
         }
         json_t *entry = job_json_brief(job);
         json_put_number(entry, "rate", share->rate);
-        json_put_number(entry, "share", estimate_share(share->rate, rate));
+        json_put_number(entry, "share", estimate_share(estimate, *share, rate));
         if (own == INDEX_NONE)
             put_pairs(entry, estimate, *share);
         json_array_append_new(jobs, entry);

@@ -1,4 +1,6 @@
 // One link of the fabric: its history, and the jobs and ranks on it in each direction.
+import { sort, sum } from "d3-array";
+
 import { stackedBar, type Part } from "../../kit/bars";
 import { timeChart } from "../../kit/charts";
 import { paletteColour } from "../../kit/colours";
@@ -22,11 +24,15 @@ type Pair = JobOnLink["pairs"][number] & { job: JobOnLink };
 
 const MOST_COLOURED_JOBS = 6;
 
-function shareBar({ jobs, other_rate, rate, unexplained }: Direction): Child {
-  const named = jobs.slice(0, MOST_COLOURED_JOBS);
-  const rest = jobs.slice(MOST_COLOURED_JOBS).reduce((sum, job) => sum + (job.rate ?? 0), 0);
+function shareBar({ jobs, other_rate, rate, unexplained }: Direction, coloured: string[]): Child {
+  const named = jobs.filter(({ id }) => coloured.includes(id));
+  const rest = sum(jobs, (job) => (named.includes(job) ? 0 : job.rate));
   const all: Part[] = [
-    ...named.map((job, i) => ({ label: jobText(job), value: job.rate, colour: paletteColour(i) })),
+    ...named.map((job) => ({
+      label: jobText(job),
+      value: job.rate,
+      colour: paletteColour(coloured.indexOf(job.id)),
+    })),
     { label: "Other jobs", value: rest + (other_rate ?? 0), colour: "yellow" },
     { label: "Unexplained", value: (unexplained ?? 0) * (rate ?? 0), colour: "grey" },
   ];
@@ -63,7 +69,12 @@ function jobTables({ jobs, other_jobs, other_rate }: Direction, id: string): Chi
   ];
 }
 
-function directionCard(direction: Direction, position: number): Child {
+function directionCard(direction: Direction, position: number, both: Direction[]): Child {
+  const heaviest = sort(
+    both.flatMap(({ jobs }) => jobs),
+    (job) => -(job.rate ?? 0),
+  );
+  const coloured = [...new Set(heaviest.map(({ id }) => id))].slice(0, MOST_COLOURED_JOBS);
   const { from, to } = direction;
   return card(
     ["From ", nodeAnchor(from), " to ", nodeAnchor(to)],
@@ -85,7 +96,7 @@ function directionCard(direction: Direction, position: number): Child {
       },
     ]),
     direction.note && h("p.banner", format.sentence(direction.note)),
-    shareBar(direction),
+    shareBar(direction, coloured),
     jobTables(direction, position ? "backward" : "forward"),
   );
 }

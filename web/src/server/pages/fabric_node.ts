@@ -77,10 +77,18 @@ function portsCard(network: Network, vertex: Vertex): Child {
   return card("Ports", table({ id: "ports", rows: portsOf(network, vertex), columns, limit: 256 }));
 }
 
+/** What has been typed and not saved, which outlasts the live page's next drawing. */
+let draft: { guid: string; text: string } | undefined;
+
 function labelForm(fabric: string, { guid, label }: Vertex): Child {
-  const input = textField("Label (empty for none)", "label", { value: label, maxlength: 64 });
+  const input = textField("Label (empty for none)", "label", {
+    value: draft?.guid === guid ? draft.text : label,
+    maxlength: 64,
+    oninput: ({ target }: Event) => (draft = { guid, text: (target as HTMLInputElement).value }),
+  });
   return form("Save the label", input, async (values) => {
     await request("PUT", address(route`fabric/labels/${guid}`, { fabric }), values);
+    draft = undefined;
     await reload();
   });
 }
