@@ -102,16 +102,29 @@ static void *flush_regularly(void *unused)
     }
 }
 
-static void flush_at_exit(void)
+static void stop_tracing(void)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += LONGEST_EXIT_WAIT_S;
     if (getpid() != owner || pthread_mutex_timedlock(&flushing, &deadline) != 0)
         return;
+    if (!ended)
+        flush(ACTIVITY_FLUSH_FORCED);
     ended = true;
-    flush(ACTIVITY_FLUSH_FORCED);
     pthread_mutex_unlock(&flushing);
+}
+
+/* What is traced stays enabled, since the other profiler may have asked for it too. */
+static void leave_to_the_program(void)
+{
+    if (getpid() != owner)
+        return;
+    stop_tracing();
+    pthread_mutex_lock(&counting);
+    hooks->gap("later GPU work", "the program started a CUDA profiler of its own, so kernels and "
+                                 "copies are counted only until then");
+    pthread_mutex_unlock(&counting);
 }
 
 /* The program's signals must go to the program's threads. */
@@ -140,7 +153,9 @@ static bool succeeded(int result, const char *what)
 
 static void start_tracing(void)
 {
-    const char *why = cupti_open(&cupti);
+    const char *why = hooks->watch(leave_to_the_program)
+                          ? cupti_open(&cupti)
+                          : "the program has a CUDA profiler of its own";
     if (why) {
         hooks->gap("GPU kernels and copies", why);
         return;
@@ -159,7 +174,7 @@ static void start_tracing(void)
     } else {
         hooks->gap("waiting in cudaMemcpy", "this CUPTI is too old to trace single calls");
     }
-    atexit(flush_at_exit);
+    atexit(stop_tracing);
     start_thread();
 }
 

@@ -17,6 +17,9 @@ struct gpu_hooks {
     void (*work)(enum gpu_work kind, uint32_t ordinal, const char *name, uint64_t ns,
                  uint64_t bytes);
     void (*gap)(const char *what, const char *why);
+
+    /* Has `leave` called before the program takes CUPTI's records. False if it already has. */
+    bool (*watch)(void (*leave)(void));
 };
 
 #endif

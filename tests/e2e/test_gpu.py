@@ -196,6 +196,20 @@ def test_dropped_records_are_admitted(sonde):
     assert "undercounted" in gaps(recording)["some GPU work"]
 
 
+def test_a_profiler_that_the_program_starts_gets_its_records_and_the_gap_is_admitted(sonde):
+    """The program aborts at "profiled" if its profiler has got nothing."""
+    recording = GpuNode(sonde.directory).record(sonde, "0", "compute profile compute profiled")
+    assert [kernel["count"] for kernel in recording.report["gpu"]["kernels"]] == [10000]
+    assert "only until then" in gaps(recording)["later GPU work"]
+
+
+def test_a_profiler_that_starts_before_cuda_is_left_alone(sonde):
+    node = GpuNode(sonde.directory)
+    node.env["PROFILE_FIRST"] = "1"
+    recording = node.record(sonde, "0", "compute profiled")
+    assert "profiler of its own" in gaps(recording)["GPU kernels and copies"]
+
+
 def test_switched_off(sonde):
     recording = GpuNode(sonde.directory).record(sonde, "0", "compute", "--gpu", "off")
     assert recording.report["gpu"] is None

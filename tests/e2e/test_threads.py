@@ -34,6 +34,10 @@ def test_threads_that_sleep_while_they_wait(sonde):
     assert "thread-imbalance" in record(sonde, "uneven", 2, OMP_WAIT_POLICY="passive")[1]
 
 
+def test_a_helper_thread_is_no_idle_worker(sonde):
+    assert "thread-imbalance" not in record(sonde, "helped", 1)[1]
+
+
 def test_even_threads_on_their_own_cpus(sonde):
     report, found = record(sonde, "even", 2, CPUS[:2], SLURM_JOB_ID="7")
     assert not found

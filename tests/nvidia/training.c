@@ -17,6 +17,9 @@ enum {
     STREAM_SYNCHRONISE = 3,
 };
 
+int cuptiActivityRegisterCallbacks(activity_request_fn *, activity_complete_fn *);
+int cuptiActivityEnable(int kind);
+int cuptiActivityFlushAll(uint32_t flags);
 int ncclCommInitRank(void **made, int size, struct nccl_id id, int rank);
 int ncclCommSplit(void *comm, int colour, int key, void **made, void *config);
 int ncclCommDestroy(void *comm);
@@ -102,6 +105,30 @@ static void start_children(void)
         abort();
 }
 
+static int profiled_buffers;
+
+static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
+{
+    *size = 1 << 22;
+    *buffer = malloc(*size);
+    *most_records = 0;
+}
+
+static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
+{
+    (void)context, (void)stream, (void)size;
+    profiled_buffers += used > 0;
+    free(buffer);
+}
+
+/* As torch.profiler does. */
+static void start_profiler(void)
+{
+    if (cuptiActivityRegisterCallbacks(give_buffer, take_buffer) != 0)
+        abort();
+    cuptiActivityEnable(ACTIVITY_KERNEL);
+}
+
 static void act(const char *what)
 {
     const char *go = getenv("GO");
@@ -124,6 +151,12 @@ static void act(const char *what)
         communicate();
     } else if (strcmp(what, "behind") == 0) {
         fall_behind();
+    } else if (strcmp(what, "profile") == 0) {
+        start_profiler();
+    } else if (strcmp(what, "profiled") == 0) {
+        cuptiActivityFlushAll(ACTIVITY_FLUSH_FORCED);
+        if (!profiled_buffers)
+            abort();
     } else if (strcmp(what, "children") == 0) {
         start_children();
     } else if (strcmp(what, "wait") == 0 || strcmp(what, "hang") == 0) {
@@ -138,6 +171,8 @@ int main(int argc, char **argv)
 {
     rank = number_in("RANK", 0);
     ranks = number_in("WORLD_SIZE", 1);
+    if (getenv("PROFILE_FIRST"))
+        start_profiler();
     stand_in_start();
     for (int i = 1; i < argc; i++)
         act(argv[i]);

@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Of the busiest thread's work. Less, without any spinning, makes a helper and not a worker. */
+static const double LEAST_SHARE = 0.05;
+
 static double work_of(const struct profile_thread *thread)
 {
     return seconds_of(thread->sampled_ns[SAMPLE_USER]);
@@ -28,7 +31,8 @@ static bool works_with(const struct profile_thread *thread, const struct profile
             top = row;
     }
     return thread == busiest || thread->sampled_ns[SAMPLE_SPIN] ||
-           (top && seconds_in(busiest, top->symbol) >= seconds_of(top->ns) / 2);
+           (top && work_of(thread) >= LEAST_SHARE * work_of(busiest) &&
+            seconds_in(busiest, top->symbol) >= seconds_of(top->ns) / 2);
 }
 
 static uint32_t uneven_function(const struct profile_thread *busiest,

@@ -152,7 +152,7 @@ void nccl_collective(struct call *call, word comm, enum nccl_shape shape, word e
     count_blocks(known, shape, root == known->rank, &collective.sent, &collective.received);
     collective.sent *= bytes_of(elements, type);
     collective.received *= bytes_of(elements, type);
-    collective_started(call, &collective);
+    collective_started(call, &collective, call_ticks(call));
 }
 
 /* Kept among the thread's MPI peers, under keys that none of those has. */

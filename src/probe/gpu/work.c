@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "probe/core/map.h"
 #include "probe/core/segment.h"
+#include "probe/gpu/profiler.h"
 #include "record/gpu_hooks.h"
 
 #include <string.h>
@@ -71,4 +72,4 @@ static void work(enum gpu_work kind, uint32_t ordinal, const char *name, uint64_
     live->count++;
 }
 
-PROBE_EXPORT const struct gpu_hooks sonde_gpu_hooks_1 = {start, device, work, gap};
+PROBE_EXPORT const struct gpu_hooks sonde_gpu_hooks_1 = {start, device, work, gap, profiler_watch};

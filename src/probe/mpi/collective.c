@@ -99,10 +99,10 @@ void collective_prepared(struct call *call)
     call->pending.received = call->received;
 }
 
-void collective_started(struct call *call, const struct pending *pending)
+void collective_started(struct call *call, const struct pending *pending, uint64_t ticks)
 {
     count(call, record_for(call, pending->comm_record, pending->peer, pending->function),
-          pending->sent, pending->received, 0);
+          pending->sent, pending->received, ticks);
 }
 
 void collective_barrier(struct call *call, word comm)

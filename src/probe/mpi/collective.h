@@ -24,6 +24,6 @@ PROBE_INLINE void collective_arrive(struct call *call, word comm)
 void collective_done(struct call *call);     /* blocking, with sync time */
 void collective_counted(struct call *call);  /* the others, but for persistent ones */
 void collective_prepared(struct call *call); /* persistent: counted at each start */
-void collective_started(struct call *call, const struct pending *pending);
+void collective_started(struct call *call, const struct pending *pending, uint64_t ticks);
 
 #endif

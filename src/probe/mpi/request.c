@@ -173,7 +173,7 @@ void requests_started(struct call *call, int count, word requests)
         if (started.kind == PENDING_SEND)
             send_count(call, &started, 0);
         else if (started.kind == PENDING_COLLECTIVE)
-            collective_started(call, &started);
+            collective_started(call, &started, 0);
     }
 }
 
