@@ -12,6 +12,7 @@ endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Targets)
+include(Optional)
 include(Registry)
 
 find_package(PkgConfig REQUIRED)
@@ -22,13 +23,15 @@ sonde_optional(DW libdw libdw-dev "function names and source lines")
 sonde_optional(HWLOC hwloc libhwloc-dev "node topology")
 sonde_optional(SERVER
   "libevent;libevent_openssl;libevent_pthreads;openssl;libsodium;munge;sqlite3;libcurl"
-  "the packages in packaging/debian-packages/build-server.txt" "sonde serve")
+  "libevent-dev, libssl-dev, libsodium-dev, libmunge-dev, libsqlite3-dev and libcurl4-openssl-dev"
+  "the server")
 
 file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt)
 foreach(part IN LISTS parts)
   get_filename_component(part_folder ${part} DIRECTORY)
   add_subdirectory(${part_folder})
 endforeach()
+sonde_write_optional_list()
 
 add_subdirectory(packaging)
 

@@ -48,23 +48,3 @@ function(sonde_library name)
     include(${part})
   endforeach()
 endfunction()
-
-# sonde_optional(NAME MODULE PACKAGE FEATURE): looks for a pkg-config module. Linking to
-# optional_NAME gives the library, if found, and SONDE_HAVE_NAME as 1 or 0. -DSONDE_WITH_NAME=OFF
-# builds without it.
-function(sonde_optional name module package feature)
-  option(SONDE_WITH_${name} "Use ${module} for ${feature}" ON)
-  add_library(optional_${name} INTERFACE)
-  if(SONDE_WITH_${name})
-    pkg_check_modules(${name} QUIET IMPORTED_TARGET GLOBAL ${module})
-  endif()
-  if(SONDE_WITH_${name} AND ${name}_FOUND)
-    target_link_libraries(optional_${name} INTERFACE PkgConfig::${name})
-    target_compile_definitions(optional_${name} INTERFACE SONDE_HAVE_${name}=1)
-    set(SONDE_HAVE_${name} ON CACHE INTERNAL "")
-  else()
-    message(STATUS "Building without ${feature}: install ${package} to have it")
-    target_compile_definitions(optional_${name} INTERFACE SONDE_HAVE_${name}=0)
-    set(SONDE_HAVE_${name} OFF CACHE INTERNAL "")
-  endif()
-endfunction()

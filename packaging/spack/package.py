@@ -2,14 +2,20 @@
 
 import os
 
-from spack.package import depends_on, variant, version  # type: ignore[import]
+from spack.package import depends_on, license, variant, version  # type: ignore[import]
 from spack_repo.builtin.build_systems.cmake import CMakePackage  # type: ignore[import]
 
-# A variant, the Spack packages that it needs, and the build options that it sets.
+# A variant: its build option, what it gives, and the Spack packages that it needs.
 OPTIONAL = {
-    "symbols": (["elfutils"], ["DW"]),
-    "hwloc": (["hwloc"], ["HWLOC"]),
-    "top": (["ncurses"], ["NCURSES"]),
+    "symbols": ("DW", "Function names and source lines", ["elfutils"]),
+    "hwloc": ("HWLOC", "Node topology", ["hwloc@2"]),
+    "top": ("NCURSES", "The live screen of sonde top", ["ncurses"]),
+    "scotch": ("SCOTCH", "Scotch's help in placements", ["scotch@7: ~shared ~mpi"]),
+    "sending": ("SENDING", "Sending to a server", ["curl"]),
+    "munge": ("SENDING_MUNGE", "MUNGE credentials for senders", ["munge"]),
+    "server": ("SERVER", "The server",
+               ["libevent@2.1: +openssl", "openssl", "libsodium", "munge", "sqlite", "curl"]),
+    "fabric": ("INFINIBAND", "Queries to an InfiniBand fabric", ["rdma-core@25:"]),
 }
 
 
@@ -18,6 +24,8 @@ class Sonde(CMakePackage):  # type: ignore[misc]
 
     url = f"file://{os.getcwd()}/sonde-0.1.0.tar.gz"
     manual_download = True
+
+    license("BSD-3-Clause")
 
     version("0.1.0")
 
@@ -28,12 +36,12 @@ class Sonde(CMakePackage):  # type: ignore[misc]
     depends_on("zstd")
     depends_on("jansson")
 
-    for _name, (_packages, _) in OPTIONAL.items():
-        variant(_name, default=True, description=f"Build with {', '.join(_packages)}")
+    for _name, (_, _description, _packages) in OPTIONAL.items():
+        variant(_name, default=True, description=_description)
         for _package in _packages:
             depends_on(_package, when=f"+{_name}")
 
-    def cmake_args(self) -> list[str]:
+    def cmake_args(self) -> "list[str]":
         return [self.define("SONDE_TESTS", False),
                 *(self.define_from_variant(f"SONDE_WITH_{option}", name)
-                  for name, (_, options) in OPTIONAL.items() for option in options)]
+                  for name, (option, _, _) in OPTIONAL.items())]

@@ -14,6 +14,7 @@ elif [[ ${1--} != -* ]]; then
 fi
 
 need_packages build bench
+need_node_modules
 build_sonde
 
 # Paths among the arguments are the caller's.

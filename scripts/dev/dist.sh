@@ -1,12 +1,21 @@
 # make the release tarball of the last commit in build/. It builds with no Node.js and no network.
 
-build_sonde
-name=sonde-$(build/bin/sonde --version | cut -d' ' -f2)
+git rev-parse --quiet --verify HEAD:./dev >/dev/null || die "a release is made from a git checkout"
+git diff --quiet HEAD || say "changes that are not committed are left out"
+need_node_modules
+
+name=sonde-$(git show HEAD:./CMakeLists.txt | sed -n 's/^project(sonde VERSION \([^ ]*\).*/\1/p')
 staging=$(mktemp -d)
 trap 'rm -rf "$staging"' EXIT
-
-git diff --quiet HEAD -- web || die "web/ has changes that are not committed"
 git archive --prefix="$name/" HEAD | tar -x -C "$staging"
-cp -r build/generated/web "$staging/$name/web/dist"
-tar -czf "build/$name.tar.gz" -C "$staging" --owner=0 --group=0 --sort=name "$name"
+
+web=$staging/$name/web
+ln -s "$SONDE_ROOT/web/node_modules" "$web/node_modules"
+node "$web/tools/bundle.mjs" "$web/dist"
+rm "$web/node_modules"
+
+# One commit always gives the same bytes.
+mkdir -p build
+tar -c -C "$staging" --owner=0 --group=0 --numeric-owner --mode=go=rX --sort=name \
+    --mtime="@$(git log -1 --format=%ct)" "$name" | gzip -n >"build/$name.tar.gz"
 echo "build/$name.tar.gz"

@@ -77,16 +77,17 @@ compile() {
 need_node_modules() {
     [[ -f web/package.json ]] || return 0
     command -v npm >/dev/null || install_packages nodejs npm
+    command -v npm >/dev/null || return 0 # CMake then says that the pages are left out
     local stamp=web/node_modules/.package-lock.json
     if [[ ! -f $stamp || web/package-lock.json -nt $stamp ]]; then
         (cd web && npm ci --no-audit --no-fund >&2)
     fi
 }
 
-# build_sonde CMAKE_OPTION...: everything that users run, in build/.
+# build_sonde CMAKE_OPTION...: everything that users run, in build/. A release has its pages ready.
 build_sonde() {
     need_packages build
-    need_node_modules
+    [[ -d web/dist ]] || need_node_modules
     configure build "$@"
     compile build all
 }

@@ -223,7 +223,7 @@ struct binary *binary_open(const char *path, const uint8_t *build_id, size_t bui
     (void)path;
     (void)build_id;
     (void)build_id_length;
-    error_set(err, "Sonde was built without libdw");
+    error_set(err, "Sonde was built without libdw (libdw-dev)");
     return NULL;
 }
 

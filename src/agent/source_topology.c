@@ -45,7 +45,7 @@ static void *discover(void *unused)
     return copy;
 }
 #else
-#define FAILURE "Sonde was built without hwloc"
+#define FAILURE "Sonde was built without hwloc (libhwloc-dev)"
 
 static void *discover(void *unused)
 {
