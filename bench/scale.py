@@ -46,7 +46,8 @@ def cost_of(command: Command) -> Cost:
 
 def write_run(bench: Bench, ranks: int, seconds: int) -> Path:
     folder = Path(bench.new_folder().name)  # short, since each of its files is an argument
-    harness.run([SYNTH, "--program", "dynamics", "-n", str(ranks), "--seconds", str(seconds), folder])
+    harness.run([SYNTH, "--program", "dynamics", "-n", str(ranks), "--seconds", str(seconds),
+                 folder])
     return folder
 
 
@@ -110,7 +111,8 @@ def measure_ranks(bench: Bench, unpack: Path) -> None:
                 None if name == FLOOR else 12)
     for name in REPORTS:
         for ranks in sizes:
-            compare(bench, f"{name} / {FLOOR}, {ranks:,} ranks", of(name, ranks), of(FLOOR, ranks), 5)
+            compare(bench, f"{name} / {FLOOR}, {ranks:,} ranks", of(name, ranks),
+                    of(FLOOR, ranks), 5)
         bench.goal(f"{name}, memory at {large:,} ranks",
                    max(cost.peak_bytes for cost in of(name, large)) / 2**30, at_most=2, unit=" GiB")
 
@@ -118,8 +120,8 @@ def measure_ranks(bench: Bench, unpack: Path) -> None:
 def measure_day(bench: Bench, unpack: Path) -> None:
     hours, ranks = (1, 8) if bench.quick else (24, DAY_RANKS)
     run = write_run(bench, ranks, hours * 3600)
-    bench.figure(f"{hours} hours of {ranks} ranks",
-                 f"{stored_bytes(run) / 1e6:.0f} MB, {stored_bytes(run) / ranks / 1e6:.1f} MB a rank")
+    size = stored_bytes(run) / 1e6
+    bench.figure(f"{hours} hours of {ranks} ranks", f"{size:.0f} MB, {size / ranks:.1f} MB a rank")
     lines = commands(run, unpack)
     costs = time_all(bench, {name: lines[name] for name in (FLOOR, "report", "top")})
     for name, samples in costs.items():

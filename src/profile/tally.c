@@ -83,7 +83,7 @@ void *tally_search(void *items, size_t *count, size_t *capacity, size_t size, st
         /* Leave room for a quarter more, so that merging stays rare. */
         *count = rows ? tally_merge(rows, *count, size, tally) : 0;
         size_t wanted = *count + *count / 4 + 8;
-        if (wanted > *capacity)
+        if (!rows || wanted > *capacity)
             rows = xrealloc(rows, *capacity = wanted, size);
     }
     tally->sorted += in_order;

@@ -153,7 +153,7 @@ void system_add_checkpoint(struct node *node, int32_t rank, double seconds)
 static void add_samples(struct node *node, struct sample_row row, double seconds, double mpi_share)
 {
     double samples = seconds * 1e9 / SAMPLE_NS, expected = samples * (1 - mpi_share) * 0.4;
-    for (uint32_t i = 0; i <= FUNCTIONS; i++, row.symbol++, expected *= 0.6) {
+    for (uint32_t i = 0; i <= FUNCTIONS; i++, row.symbol++) {
         if (i == FUNCTIONS) {
             row.kind = SAMPLE_MPI;
             row.symbol = 0;
@@ -161,6 +161,7 @@ static void add_samples(struct node *node, struct sample_row row, double seconds
         }
         row.count = (uint64_t)(expected + node_random(node));
         row.ns = row.count * SAMPLE_NS;
+        expected *= 0.6;
         if (row.count)
             frame_writer_add(node->writer, &sample_table, &row);
     }

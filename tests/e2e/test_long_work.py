@@ -1,4 +1,4 @@
-"""Reading large runs: threads change no result, progress shows on a terminal, and Ctrl-C is clean."""
+"""Large runs: threads change no result, progress shows on a terminal, and Ctrl-C is clean."""
 
 import contextlib
 import fcntl
