@@ -16,8 +16,9 @@ from harness.scaling import Problem, Scores, step_times
 
 PER_NODE = 4
 NODES = 256
+# Strong scaling ends at 512 ranks, beyond which one step takes SMPI minutes.
 PROBLEMS = [(Problem("weak", 80, 4e-10), [64, 128, 216, 512, 1024]),
-            (Problem("strong", 480, 4e-10), [64, 120, 256, 512, 1024])]
+            (Problem("strong", 480, 4e-10), [64, 120, 256, 512])]
 PLATFORM = f"""<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1">
