@@ -58,15 +58,34 @@ static void forget_written(struct folder *folder, size_t written)
         folder->torn_end = lseek(folder->fd, 0, SEEK_CUR);
 }
 
+/* Others may be able to write in the folder, and so make the name lead elsewhere. Returns 0 or an
+ * errno. */
+static int open_file(struct folder *folder)
+{
+    int fd = open(folder->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
+                  0666);
+    if (fd < 0)
+        return errno;
+    struct stat status;
+    int error = fstat(fd, &status) != 0    ? errno
+                : !S_ISREG(status.st_mode) ? EEXIST
+                : status.st_nlink > 1      ? EMLINK
+                                           : 0;
+    if (error)
+        close(fd);
+    else
+        folder->fd = fd;
+    return error;
+}
+
 /* One write, so that another agent's frames never land inside ours. Returns 0 or an errno. */
 static int append_once(struct folder *folder)
 {
-    if (folder->fd < 0)
-        folder->fd =
-            open(folder->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
-                 0666);
+    int error = folder->fd < 0 ? open_file(folder) : 0;
+    if (error)
+        return error;
     struct stat status;
-    if (folder->fd < 0 || fstat(folder->fd, &status) != 0)
+    if (fstat(folder->fd, &status) != 0)
         return errno;
     if (status.st_nlink == 0)
         return ENOENT;

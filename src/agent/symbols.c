@@ -52,7 +52,11 @@ void symbols_destroy(struct symbols *symbols)
 static int64_t modified(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 ? status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec : 0;
+    if (stat(path, &status) != 0 || status.st_mtim.tv_sec < 0)
+        return 0;
+    return status.st_mtim.tv_sec < INT64_MAX / SECOND
+               ? status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec
+               : INT64_MAX;
 }
 
 uint32_t symbols_module(struct symbols *symbols, const char *path, const uint8_t *build_id,

@@ -29,24 +29,37 @@ static size_t too_deep_at(const char *text, size_t length)
     return 0;
 }
 
+/* All that is left, or NULL. Nesting is checked as the text comes, for a quick refusal. */
+static const char *peek_within_limits(struct line_reader *lines, size_t *length, struct error *err)
+{
+    const char *name = line_reader_name(lines);
+    for (size_t wanted = LIMIT_JSON_BYTES >> 10;; wanted *= 32) {
+        const char *text = line_reader_peek(lines, wanted + 1, length, err);
+        if (!text)
+            return NULL;
+        if (*length > LIMIT_JSON_BYTES) {
+            error_set(err, "%s: the JSON is larger than the limit of %d MiB", name,
+                      LIMIT_JSON_BYTES >> 20);
+            return NULL;
+        }
+        size_t line = too_deep_at(text, *length);
+        if (line) {
+            error_set(err, "%s:%zu: the JSON is nested deeper than the limit of %d", name, line,
+                      LIMIT_JSON_DEPTH);
+            return NULL;
+        }
+        if (*length <= wanted)
+            return text;
+    }
+}
+
 json_t *json_file_read(struct line_reader *lines, struct error *err)
 {
     const char *name = line_reader_name(lines);
     size_t length;
-    const char *text = line_reader_peek(lines, LIMIT_JSON_BYTES + 1, &length, err);
+    const char *text = peek_within_limits(lines, &length, err);
     if (!text)
         return NULL;
-    if (length > LIMIT_JSON_BYTES) {
-        error_set(err, "%s: the JSON is larger than the limit of %d MiB", name,
-                  LIMIT_JSON_BYTES >> 20);
-        return NULL;
-    }
-    size_t line = too_deep_at(text, length);
-    if (line) {
-        error_set(err, "%s:%zu: the JSON is nested deeper than the limit of %d", name, line,
-                  LIMIT_JSON_DEPTH);
-        return NULL;
-    }
     json_error_t problem;
     json_t *document = json_loadb(text, length, JSON_REJECT_DUPLICATES, &problem);
     if (!document)

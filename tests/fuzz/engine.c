@@ -23,7 +23,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
     REQUIRE((target = harness_find(getenv("SONDE_INTERNAL_FUZZ"))));
-    harness_enter();
+    harness_enter(false);
     atexit(harness_leave);
     return 0;
 }

@@ -3,10 +3,6 @@
 
 #include "profile/profile.h"
 
-enum {
-    MOST_RANKS = 300 /* more are only slower */
-};
-
 static bool run(char *text, size_t length)
 {
     (void)text, (void)length;
@@ -14,7 +10,7 @@ static bool run(char *text, size_t length)
         return false;
     struct profile *profile = profile_load_folder("run", NULL, NULL);
     REQUIRE(profile && profile->problems.count == 0);
-    bool small = profile->rank_count <= MOST_RANKS;
+    bool small = profile->rank_count <= FUZZ_MOST_RANKS;
     profile_destroy(profile);
     return small && fuzz_sonde("report run") && fuzz_sonde("export run --format io-csv");
 }

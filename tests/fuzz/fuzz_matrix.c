@@ -3,15 +3,11 @@
 
 #include "profile/graph/comm_graph.h"
 
-enum {
-    MOST_RANKS = 300 /* more are only slower */
-};
-
 static bool run(char *text, size_t length)
 {
     (void)text, (void)length;
     struct comm_graph *graph = comm_graph_read("input", NULL);
-    bool small = graph && graph->ranks <= MOST_RANKS;
+    bool small = graph && graph->ranks <= FUZZ_MOST_RANKS;
     comm_graph_destroy(graph);
     return small && fuzz_sonde("pattern input") &&
            fuzz_sonde("place input --per-node 4 --quick --format json");

@@ -58,7 +58,7 @@ static bool run(char *text, size_t length)
     recording_destroy(recording);
     loop_destroy(loop);
     settings_destroy(settings);
-    return finds_a_job();
+    return fuzz_has_turn(0, 4) && finds_a_job();
 }
 
 const struct fuzz_target fuzz_system = {"system", run};

@@ -2,6 +2,7 @@
 #include "harness.h"
 
 #include "base/buffer.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/vec.h"
 #include "cli/command.h"
@@ -14,11 +15,18 @@
 #include <unistd.h>
 
 static char *scratch, *tests;
+static bool all_tasks;
+static uint64_t input_hash;
 
 void fuzz_fail(const char *file, int line, const char *condition)
 {
     fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, condition);
     abort();
+}
+
+bool fuzz_has_turn(size_t task, size_t tasks)
+{
+    return all_tasks || hash_mix(input_hash) % tasks == task;
 }
 
 void fuzz_write(const char *path, const void *bytes, size_t length)
@@ -76,8 +84,9 @@ static void empty_folder(const char *path)
     REQUIRE(nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
 }
 
-void harness_enter(void)
+void harness_enter(bool does_all_tasks)
 {
+    all_tasks = does_all_tasks;
     const char *parent = getenv("TMPDIR");
     scratch = xformat("%s/sonde-fuzz-XXXXXX", parent ? parent : "/tmp");
     REQUIRE((tests = getcwd(NULL, 0)) && mkdtemp(scratch) && chdir(scratch) == 0);
@@ -111,6 +120,7 @@ bool harness_run(const struct fuzz_target *target, const void *bytes, size_t len
     char *text = xcalloc(length + 1, 1);
     if (length)
         memcpy(text, bytes, length);
+    input_hash = hash_bytes(text, length);
     fuzz_write("input", bytes, length);
     bool taken = target->run(text, length);
     free(text);

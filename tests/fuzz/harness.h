@@ -15,6 +15,10 @@
 /* Ends the process as a crash does, so that the fuzzer keeps the input. */
 #define REQUIRE(condition) ((condition) ? (void)0 : fuzz_fail(__FILE__, __LINE__, #condition))
 
+enum {
+    FUZZ_MOST_RANKS = 300 /* to analyse: more are only slower */
+};
+
 struct fuzz_target {
     const char *name;
 
@@ -30,6 +34,10 @@ extern const struct fuzz_target *const fuzz_targets[];
 /* Runs a subcommand, whose arguments single blanks separate. Returns whether it succeeded. */
 bool fuzz_sonde(const char *arguments);
 
+/* Whether to do task number `task` of `tasks` slow ones. The fuzzer gets further with one for each
+ * input; a replay does them all. */
+bool fuzz_has_turn(size_t task, size_t tasks);
+
 /* Makes the folders on the way. */
 void fuzz_write(const char *path, const void *bytes, size_t length);
 
@@ -38,7 +46,7 @@ char *fuzz_read(const char *path, size_t *length);
 _Noreturn void fuzz_fail(const char *file, int line, const char *condition);
 
 /* For the programs that drive targets. They start in the tests folder, and lose standard output. */
-void harness_enter(void);
+void harness_enter(bool does_all_tasks);
 void harness_leave(void);
 const struct fuzz_target *harness_find(const char *name);
 bool harness_run(const struct fuzz_target *target, const void *bytes, size_t length);

@@ -40,7 +40,7 @@ int main(int argc, char **argv)
         row_text_print(argv[2], stdout);
         return EXIT_SUCCESS;
     }
-    harness_enter();
+    harness_enter(true);
     for (int i = 2; i < argc; i++) {
         REQUIRE(harness_find(argv[1]));
         replay(harness_find(argv[1]), argv[i]);

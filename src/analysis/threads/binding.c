@@ -96,6 +96,8 @@ static void add_rank(struct fit *fit, int32_t r, struct node_threads *node)
 
 static bool is_within(const range_set *inner, const range_set *outer)
 {
+    if (!outer->count)
+        return !inner->count;
     const struct range *around = outer->items;
     const struct range *end = around + outer->count;
     VEC_FOR (range, inner) {

@@ -94,6 +94,9 @@ static int check_range(const struct message *message, enum message_key key, doub
 static int check_numbers(const struct message *message, bool moves_data, struct error *problem)
 {
     const double *numbers = message->numbers;
+    if (numbers[KEY_RANK] >= LIMIT_RANKS)
+        return error_set(problem, "rank %.15g is past the limit of %d ranks", numbers[KEY_RANK],
+                         LIMIT_RANKS);
     if (check_range(message, KEY_RANK, 0, LIMIT_RANKS, problem) != 0 ||
         check_range(message, KEY_TIMESTAMP, 1e-6, IMPORT_LATEST_SECONDS, problem) != 0 ||
         check_range(message, KEY_DURATION, 0, numbers[KEY_TIMESTAMP], problem) != 0)

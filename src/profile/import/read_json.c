@@ -14,6 +14,10 @@
 
 static const char log_prefix[] = "JSON Message: ";
 
+enum {
+    USUAL_MESSAGE_BYTES = 8192
+};
+
 struct json_reader {
     struct import *import;
     struct line_reader *lines;
@@ -21,6 +25,7 @@ struct json_reader {
     bool is_log;
     struct buffer pending; /* the start of a message */
     size_t pending_line;
+    size_t tried; /* how much of it was last found to be cut short */
 };
 
 static void reject(const struct json_reader *reader, size_t line, const char *why)
@@ -122,7 +127,7 @@ static json_t *parse_first(const char *text, size_t length, json_error_t *error)
 static void read_pending(struct json_reader *reader)
 {
     struct buffer *pending = &reader->pending;
-    size_t at = 0;
+    size_t at = reader->tried = 0;
     for (bool mended = false;
          (at += strspn(buffer_text(pending) + at, " \t\n,[]")) < pending->length;) {
         json_error_t error;
@@ -139,8 +144,10 @@ static void read_pending(struct json_reader *reader)
         memmove(pending->data, pending->data + at, pending->length - at);
         pending->length -= at;
         at = 0;
-        if (is_cut)
+        if (is_cut) {
+            reader->tried = pending->length;
             return;
+        }
         if (mended) {
             char *why = xformat("this is no connector message: %s", error.text);
             reject(reader, reader->pending_line, why);
@@ -156,9 +163,11 @@ static void read_pending(struct json_reader *reader)
 
 static void drop_pending(struct json_reader *reader)
 {
+    if (reader->pending.length > reader->tried)
+        read_pending(reader);
     if (reader->pending.length)
         reject(reader, reader->pending_line, "the message is cut short");
-    reader->pending.length = 0;
+    reader->pending.length = reader->tried = 0;
 }
 
 static bool is_comment(const char *text)
@@ -183,7 +192,9 @@ static void read_line(struct json_reader *reader, struct line *line)
     if (!reader->pending.length)
         reader->pending_line = line->number;
     append_line(&reader->pending, text);
-    read_pending(reader);
+    /* Each try parses from the message's start, so a long one is tried only as it doubles. */
+    if (reader->tried < USUAL_MESSAGE_BYTES || reader->pending.length >= 2 * reader->tried)
+        read_pending(reader);
 }
 
 int import_read_json(struct import *import, struct line_reader *lines, struct error *err)
