@@ -167,9 +167,16 @@ int line_reader_fail(const struct line_reader *reader, struct error *err, const 
 
 char *line_trim(char *text)
 {
-    while (isspace((unsigned char)*text))
-        text++;
-    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
-        *--end = '\0';
+    static const char no_break[] = "\xc2\xa0"; /* as text that was pasted from a page has */
+    while (isspace((unsigned char)*text) || strncmp(text, no_break, 2) == 0)
+        text += *text == *no_break ? 2 : 1;
+    for (char *end = text + strlen(text); end > text; *end = '\0') {
+        if (isspace((unsigned char)end[-1]))
+            end--;
+        else if (end - text >= 2 && strcmp(end - 2, no_break) == 0)
+            end -= 2;
+        else
+            break;
+    }
     return text;
 }

@@ -95,6 +95,8 @@ static uint32_t add_node(struct fabric_builder *builder, const struct fabric_end
     int status = 0;
     if (builder->nodes.count > FABRIC_MOST_NODES)
         status = error_set(err, "there are more than %d nodes", FABRIC_MOST_NODES);
+    else if (end->description && strlen(end->description) > FABRIC_MOST_NAME_BYTES)
+        status = error_set(err, "a node's name has at most %d bytes", FABRIC_MOST_NAME_BYTES);
     else if (node->kind != end->kind)
         status =
             error_set(err, "%s is listed both as %s and as %s", fabric_guid_text(end->guid).text,

@@ -12,7 +12,6 @@
 enum {
     MOST_CONTENT_BYTES = 1 << 29,
     MOST_ROUTES = 1 << 29,
-    MOST_NAME_BYTES = 1024,
 };
 
 struct decoded_node {
@@ -58,8 +57,7 @@ static int take_node(struct decoding *decoding, const void *data, struct error *
     const struct fabric_node_row *row = data;
     size_t count = decoding->nodes.count;
     if (row->kind >= FABRIC_KINDS || row->ports > FABRIC_MOST_PORTS || row->lid > UINT16_MAX ||
-        row->table_size > LIMIT_SUBNET_LIDS + 1 || strlen(row->description) > MOST_NAME_BYTES ||
-        strlen(row->label) > MOST_NAME_BYTES ||
+        row->table_size > LIMIT_SUBNET_LIDS + 1 || strlen(row->label) > FABRIC_MOST_NAME_BYTES ||
         (count && row->guid <= decoding->nodes.items[count - 1].end.guid))
         return impossible(err);
     struct fabric_end end = {row->guid, row->kind, row->description, (uint8_t)row->ports,

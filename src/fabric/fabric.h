@@ -23,6 +23,7 @@ enum {
     FABRIC_MOST_PORTS = 254,
     FABRIC_MOST_NODES = 1 << 17,
     FABRIC_MOST_PORTS_IN_ALL = 1 << 21,
+    FABRIC_MOST_NAME_BYTES = 1024,
     FABRIC_NO_ROUTE = 255, /* in a forwarding table */
 };
 

@@ -20,7 +20,8 @@ def test_format_1_has_its_counts(first):
     assert first.totals("bytes_sent") == {"MPI_Sendrecv": 10000, "MPI_Allreduce": 80}
     assert first.matrix == {(0, 1): (5000, 5), (1, 0): (5000, 5)}
     assert {(file["path"], file["layer"], file["bytes_written"]) for file in report["io"]["files"]
-            if file["bytes_written"]} == {(f"/srv/job/out.{rank}", "posix", 5000) for rank in (0, 1)}
+            if file["bytes_written"]} == {("/srv/job/out.0", "posix", 5000),
+                                          ("/srv/job/out.1", "posix", 5000)}
     [region] = report["regions"]
     assert (region["name"], region["visits"]["mean"]) == ("solve", 5)
 

@@ -1,4 +1,4 @@
-/* Requests to a server in this process, which listens on loopback and holds the fixture run.
+/* Requests to a server in this process, which listens on loopback and holds a run and a fabric.
  *
  * An input is "METHOD PATH", headers, an empty line and a body. JOB in the path is that run's job.
  * A body of frames is written as in row_text.h. */
@@ -9,6 +9,8 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "fabric/read.h"
+#include "fabric/wire.h"
 #include "server/server.h"
 
 #include <arpa/inet.h>
@@ -81,6 +83,18 @@ static void *serve(void *loop)
     return NULL;
 }
 
+static void send_fabric(void)
+{
+    struct fabric *fabric = fabric_read(SEED("topology", "records"), NULL);
+    REQUIRE(fabric && fabric_read_tables(fabric, SEED("routes", "tables"), NULL) == 0);
+    fabric->time_ns = store_clock();
+    struct buffer message = {0};
+    fabric_encode(fabric, &message);
+    REQUIRE(ask("POST /api/v1/fabric", "", message.data, message.length, NULL) == 200);
+    free(message.data);
+    fabric_destroy(fabric);
+}
+
 static void start(void)
 {
     static char *flags[] = {(char *)"--listen=127.0.0.1:0", (char *)"--data=../server",
@@ -94,6 +108,7 @@ static void start(void)
     REQUIRE(ask("POST /api/v1/frames", "Sonde-Run: a", frames, length, fixture_job) == 200);
     REQUIRE(*fixture_job);
     free(frames);
+    send_fabric();
 }
 
 static void finish(void)
@@ -108,7 +123,7 @@ static void finish(void)
 
 static void look_at(const char *job)
 {
-    static const char *const views[] = {"", "/series?counter=cpu", "/report", "/fabric"};
+    static const char *const views[] = {"", "/series?counters=cpu", "/report", "/fabric"};
     for (size_t i = 0; *job && i < COUNT_OF(views); i++) {
         char *line = xformat("GET /api/v1/jobs/%s%s", job, views[i]);
         ask(line, "", "", 0, NULL);

@@ -38,6 +38,11 @@ int fabric_read_labels(struct fabric *fabric, const char *path, struct error *er
             status = line_reader_fail(reader, err, "expected 0xGUID \"NAME\"");
             break;
         }
+        if (strlen(label) > FABRIC_MOST_NAME_BYTES) {
+            status = line_reader_fail(reader, err, "a node's name has at most %d bytes",
+                                      FABRIC_MOST_NAME_BYTES);
+            break;
+        }
         fabric_set_label(fabric, guid, label);
     }
     line_reader_close(reader);
