@@ -8,7 +8,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import BUILD, OPENMPI, Sonde, run
+from support import BUILD, OPENMPI, ROOT, Sonde, run
+from support.server import Server
+from testbed.ibsim import Simulator, fat_tree
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +50,46 @@ def test_the_benchmarks_sources_move_with_it(prefix, part):
     assert source.startswith(f"{prefix}/share/sonde/calibrate/{part}.")
 
 
+def test_the_server_serves_its_pages(prefix, tmp_path, monkeypatch):
+    monkeypatch.setattr(Sonde, "path", prefix / "bin/sonde")
+    with Server(tmp_path / "data") as server:
+        assert os.readlink(f"/proc/{server.job.pid}/exe") == f"{prefix}/libexec/sonde/sonde-server"
+        assert server.request("GET", "/app.js").expect().body
+
+
+def test_the_poller_finds_a_simulated_fabric(prefix):
+    with Simulator(fat_tree(4, per_leaf=2, spines=1), manager=False) as fabric:
+        found = run([prefix / "bin/sonde", "fabric", "discover", "--format", "json"],
+                    env=fabric.env(), cwd=prefix.parent).expect()
+    assert len(json.loads(found.stdout)["hosts"]) == 4
+
+
+@pytest.mark.parametrize("arguments, package", [
+    (["serve", "--listen", "127.0.0.1:0"], "libevent-dev"),
+    (["access", "token", "ada"], "libevent-dev"), (["fabric", "discover"], "libibnetdisc-dev")])
+def test_a_part_that_was_not_built_names_its_packages(tmp_path, arguments, package):
+    (tmp_path / "bin").mkdir()
+    alone = shutil.copy(Sonde.path, tmp_path / "bin")
+    assert package in run([alone, *arguments], env={"HOME": tmp_path}).expect(1).stderr
+
+
+def test_doctor_the_recipe_and_the_manual_know_every_optional_library():
+    cache = (BUILD / "CMakeCache.txt").read_text()
+    options = dict(re.findall(r"^SONDE_HAVE_(\w+):INTERNAL=(.*)", cache, re.M))
+    assert options["SCOTCH"] == "1"
+    answer = json.loads(run([Sonde.path, "doctor", "--format", "json"]).stdout)
+    [check] = [check for check in answer["checks"] if check["name"] == "libraries"]
+    assert check["status"] == "ok" and "Scotch" in check["found"]
+    assert len(check["found"].split(", ")) == len(options)
+
+    recipe = (ROOT / "packaging/spack/package.py").read_text()
+    variants = re.findall(r'^    "(\w+)": \("(\w+)"', recipe, re.M)
+    assert {option for _, option in variants} == set(options)
+    manual = (ROOT / "docs/install.md").read_text()
+    for variant, option in variants:
+        assert f"| `{option}` | `{variant}` |" in manual
+
+
 def test_every_command_has_examples_and_a_clean_manual_page(prefix):
     assert {"run", "report", "pattern", "place", "predict"} <= set(commands())
     for name in commands():
@@ -58,14 +100,26 @@ def test_every_command_has_examples_and_a_clean_manual_page(prefix):
         assert "EXAMPLES" in page.stdout and f"sonde {name}" in page.stdout
 
 
+def complete(prefix, typed):
+    script = ('. "$1"; COMP_WORDS=($2); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _sonde; '
+              'echo "${COMPREPLY[*]}"')
+    completions = prefix / "share/bash-completion/completions/sonde"
+    return run(["bash", "-c", script, "-", completions, typed]).expect().stdout.strip()
+
+
+def test_every_command_and_its_options_complete(prefix):
+    for name in commands():
+        assert name in complete(prefix, f"sonde {name[:3]}").split()
+        described = re.findall(r"^ +(?:-\w, )?(--[a-z][\w-]*)(?: \S+)?(?:  |$)",
+                               run([Sonde.path, name, "--help"]).stdout, re.M)
+        assert described and set(described) <= set(complete(prefix, f"sonde {name} --").split())
+
+
 @pytest.mark.parametrize("typed, offered", [
     ("sonde rep", "report"), ("sonde help pat", "pattern"), ("sonde run --interv", "--interval"),
     ("sonde run --sync b", "barrier"), ("sonde run -- ls --interv", "")])
 def test_completion(prefix, typed, offered):
-    script = ('. "$1"; COMP_WORDS=($2); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _sonde; '
-              'echo "${COMPREPLY[*]}"')
-    completions = prefix / "share/bash-completion/completions/sonde"
-    assert run(["bash", "-c", script, "-", completions, typed]).expect().stdout.strip() == offered
+    assert complete(prefix, typed) == offered
 
 
 def test_the_module_file_finds_the_moved_tree(prefix):
