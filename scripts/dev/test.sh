@@ -57,6 +57,7 @@ run_e2e_tests() {
 }
 
 need_packages build test
+need_node_modules
 build_sonde
 run_unit_tests unit build
 UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1} \

@@ -6,8 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Of the busiest thread's work. Less, without any spinning, makes a helper and not a worker. */
-static const double LEAST_SHARE = 0.05;
+/* Shares of the busiest thread's work. Less of both makes a helper, or a pool that is not in use.
+ */
+static const double LEAST_WORK = 0.05, LEAST_SPIN = 0.005;
 
 static double work_of(const struct profile_thread *thread)
 {
@@ -30,8 +31,10 @@ static bool works_with(const struct profile_thread *thread, const struct profile
         if (!top || row->ns > top->ns)
             top = row;
     }
-    return thread == busiest || thread->sampled_ns[SAMPLE_SPIN] ||
-           (top && work_of(thread) >= LEAST_SHARE * work_of(busiest) &&
+    double spin = seconds_of(thread->sampled_ns[SAMPLE_SPIN]);
+    return thread == busiest ||
+           (spin > 0 && spin + work_of(thread) >= LEAST_SPIN * work_of(busiest)) ||
+           (top && work_of(thread) >= LEAST_WORK * work_of(busiest) &&
             seconds_in(busiest, top->symbol) >= seconds_of(top->ns) / 2);
 }
 
