@@ -1,6 +1,7 @@
 /* A helper thread for work that the caller could also do itself. */
 #include "base/side_thread.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 
@@ -16,7 +17,9 @@ bool side_thread_start(pthread_t *thread, void *(*work)(void *argument), void *a
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, NULL, work, argument) == 0;
+    int failure = pthread_create(thread, NULL, work, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
+    if (failure)
+        errno = failure;
+    return !failure;
 }

@@ -1,9 +1,8 @@
 /* A thread that makes requests, and can be waited for within a limit. */
 #include "client/worker.h"
 
+#include "base/side_thread.h"
 #include "record/ticks.h"
-
-#include <signal.h>
 
 #define NS_A_SECOND INT64_C(1000000000)
 #define CANCEL_NS (3 * NS_A_SECOND / 2)
@@ -41,12 +40,7 @@ bool worker_start(struct worker *worker, void (*task)(void *), void *argument)
 {
     worker->task = task;
     worker->argument = argument;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&worker->thread, NULL, run, worker) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
+    return side_thread_start(&worker->thread, run, worker);
 }
 
 static bool await_done(struct worker *worker, int64_t ns)

@@ -1,10 +1,11 @@
 /* Waits on the monotonic clock, so that setting the time disturbs nothing. */
 #include "server/waiting.h"
 
+#include "base/side_thread.h"
 #include "record/ticks.h"
 #include "server/jobs/sample.h"
 
-#include <signal.h>
+#include <errno.h>
 
 void monitor_init(struct monitor *monitor)
 {
@@ -55,10 +56,7 @@ bool monitor_wait(struct monitor *monitor, int64_t until)
 
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument, struct error *err)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int number = pthread_create(thread, NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return number ? error_system(err, number, "cannot start a thread") : 0;
+    return side_thread_start(thread, run, argument)
+               ? 0
+               : error_system(err, errno, "cannot start a thread");
 }
