@@ -50,7 +50,9 @@ def exchanges(recording):
 def test_a_run_opens_after_a_rank_and_the_agent_are_killed(sonde, seed):
     chance = random.Random(seed)
     program = str(MPICH.compile("every_source.c", f"-I{ROOT / 'include'}"))
-    job, recording = sonde.start(MPICH.launch(2, program, ITERATIONS, 1), "--interval", "0.01")
+    # A rank that is killed in MPI_Init would otherwise leave files in /dev/shm.
+    job, recording = sonde.start(MPICH.launch(2, program, ITERATIONS, 1), "--interval", "0.01",
+                                 env={"UCX_POSIX_DIR": sonde.directory})
 
     def a_rank():
         ranks = [pid for pid in process.descendants(job.pid)
