@@ -358,8 +358,9 @@ components:
       description: >
         By counter. Of jobs - cpu, memory, virtual_memory, bytes, on_node_bytes, off_node_bytes,
         collective_bytes, rma_bytes, messages, io_bytes, read_bytes, written_bytes, gpu, gpu_memory,
-        efficiency. Of nodes - node_cpu, node_iowait, node_memory, network_received, network_sent,
-        disk_read, disk_written, shared_read, shared_written
+        efficiency, and without a recording kernel_read_bytes and kernel_written_bytes, which include
+        pipes and sockets. Of nodes - node_cpu, node_iowait, node_memory, network_received,
+        network_sent, disk_read, disk_written, shared_read, shared_written
       type: [object, "null"]
       additionalProperties: *measured
     Job:

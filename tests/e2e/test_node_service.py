@@ -55,6 +55,10 @@ class Node:
         (self.root / "draft").write_text(self._stat(pid, **counts))
         (self.root / "draft").rename(self.root / "proc" / str(pid) / "stat")
 
+    def move(self, pid, read, written):
+        (self.root / "draft").write_text(f"rchar: {read}\nwchar: {written}\nread_bytes: 1\n")
+        (self.root / "draft").rename(self.root / "proc" / str(pid) / "io")
+
     def orphan(self, pid):
         """From its next count on."""
         name, _, start = self._stats[pid]
@@ -171,6 +175,31 @@ def test_children_count_once_and_orphans_stay_with_their_job(node, server):
         await_cpu(server, {job: 10})
         node.end(123)
         await_cpu(server, {job: 10}, "finished")
+
+
+def test_reads_and_writes_count_once_and_not_as_file_io(node, server):
+    def await_bytes(expected):
+        return wait_until(lambda: [job for job in server.jobs(user="daemon") if expected == (
+            job["metrics"]["kernel_read_bytes"], job["metrics"]["kernel_written_bytes"])], "bytes")
+
+    node.add(100, group=slurm_group(11))
+    node.add(101, parent=100)
+    node.add(110, group=slurm_group(12), uid=BIN)
+    node.move(100, 1, 10)
+    node.move(101, 2, 20)
+    with node.serve(server.url):
+        await_cpu(server, {("daemon", "11"): 0, ("bin", "12"): 0})
+        await_bytes((3, 30))
+        (node.root / "proc" / "101" / "io").unlink()  # reaped in the middle of a sample
+        node.count(101, seconds=1)
+        await_cpu(server, {("daemon", "11"): 1, ("bin", "12"): 0})
+        node.move(100, 6, 60)  # with its child's
+        await_bytes((6, 60))
+        node.end(101)
+        node.move(100, 7, 70)
+        (job,) = await_bytes((7, 70))
+    assert job["metrics"]["io_bytes"] is None
+    assert server.jobs(user="bin")[0]["metrics"]["kernel_read_bytes"] is None
 
 
 def test_an_environment_that_hangs_hides_no_other_job(node, server):

@@ -42,6 +42,21 @@ void census_clear(struct census *census)
     *census = (struct census){0};
 }
 
+void census_read_io(const char *root, struct resident *resident, const struct resident *earlier)
+{
+    char text[512];
+    bool found = procfs_read(text, sizeof text, root, "proc/%d/io", resident->pid);
+    int64_t read = found ? procfs_number(text, "rchar:") : -1;
+    int64_t written = found ? procfs_number(text, "wchar:") : -1;
+    if ((resident->io_known = read >= 0 && written >= 0)) {
+        resident->read_bytes = read;
+        resident->written_bytes = written;
+    } else if (earlier) {
+        resident->read_bytes = earlier->read_bytes;
+        resident->written_bytes = earlier->written_bytes;
+    }
+}
+
 struct resident *census_find(const struct census *census, int pid)
 {
     uint32_t at = index_find(&census->pids, 0, (uint64_t)pid);

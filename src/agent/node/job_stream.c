@@ -6,6 +6,7 @@
 #include "client/courier.h"
 #include "client/label.h"
 #include "record/live.h"
+#include "record/rows_service.h"
 
 #include <inttypes.h>
 #include <pwd.h>
@@ -18,21 +19,21 @@ enum {
     MOST_TASKS = 4096 /* beyond which processes count with the latest task */
 };
 
-struct cpu_time {
-    int64_t user_ns, system_ns;
+struct counts {
+    int64_t user_ns, system_ns, read_bytes, written_bytes;
 };
 
 struct task {
     struct process_row row;
     char name[sizeof((struct proc_stat *)0)->name];
-    bool row_changed;
+    bool row_changed, io_known;
     bool needs_baseline; /* an earlier service may have reported its time so far */
     int64_t last_seen;
-    struct cpu_time departed, reached, reported;
+    struct counts departed, reached, reported;
 
     /* The sample being taken. */
     size_t processes;
-    struct cpu_time live;
+    struct counts live;
     struct usage_row levels;
 };
 
@@ -91,7 +92,7 @@ struct job_stream *job_stream_create(struct recording *node, const struct member
     static const char *const unseen[] = {"mpi", "io", "gpu"};
     for (size_t i = 0; i < COUNT_OF(unseen); i++)
         add_gap(stream, 0, unseen[i],
-                "the job ran without `sonde run`, so only its CPU and memory were sampled");
+                "the job ran without `sonde run`, so only the kernel's counts were sampled");
     return stream;
 }
 
@@ -156,8 +157,11 @@ struct task *job_stream_add_task(struct job_stream *stream, const struct members
     return task;
 }
 
-static void add_time(struct cpu_time *sum, const struct proc_stat *stat)
+static void add_counts(struct counts *sum, const struct resident *resident, bool with_io)
 {
+    const struct proc_stat *stat = &resident->stat;
+    sum->read_bytes += with_io ? resident->read_bytes : 0;
+    sum->written_bytes += with_io ? resident->written_bytes : 0;
     sum->user_ns += stat->user_ns + stat->children_user_ns;
     sum->system_ns += stat->system_ns + stat->children_system_ns;
 }
@@ -166,7 +170,9 @@ void task_count(struct task *task, const struct resident *resident)
 {
     const struct proc_stat *stat = &resident->stat;
     task->processes++;
-    add_time(&task->live, stat);
+    task->io_known |= resident->io_known;
+    /* One that cannot be read may be in its parent's counts already. */
+    add_counts(&task->live, resident, resident->io_known);
     task->levels.resident_bytes += stat->resident_bytes;
     task->levels.virtual_bytes += stat->virtual_bytes;
     task->levels.threads += stat->dead ? 0 : stat->threads;
@@ -178,7 +184,7 @@ void task_count(struct task *task, const struct resident *resident)
 
 void task_count_departed(struct task *task, const struct resident *resident)
 {
-    add_time(&task->departed, &resident->stat);
+    add_counts(&task->departed, resident, true);
 }
 
 static void raise_to(int64_t *level, int64_t value)
@@ -201,6 +207,10 @@ static void write_task(struct job_stream *stream, struct task *task)
         row.resident_bytes = row.virtual_bytes = row.threads = -1;
     if (task->processes || row.user_ns || row.system_ns)
         frame_writer_add(stream->writer, &usage_table, &row);
+    struct kernel_io_row io = {row.process, task->reached.read_bytes - task->reported.read_bytes,
+                               task->reached.written_bytes - task->reported.written_bytes};
+    if (task->io_known)
+        frame_writer_add(stream->writer, &kernel_io_table, &io);
     task->reported = task->reached;
 }
 
@@ -209,6 +219,8 @@ static void sample_task(struct job_stream *stream, struct task *task, int64_t no
 {
     raise_to(&task->reached.user_ns, task->live.user_ns + task->departed.user_ns);
     raise_to(&task->reached.system_ns, task->live.system_ns + task->departed.system_ns);
+    raise_to(&task->reached.read_bytes, task->live.read_bytes + task->departed.read_bytes);
+    raise_to(&task->reached.written_bytes, task->live.written_bytes + task->departed.written_bytes);
     if (task->needs_baseline)
         task->reported = task->reached;
     task->needs_baseline = false;
@@ -221,7 +233,7 @@ static void sample_task(struct job_stream *stream, struct task *task, int64_t no
     if (writing || !task->processes)
         write_task(stream, task);
     task->processes = 0;
-    task->live = (struct cpu_time){0};
+    task->live = (struct counts){0};
     task->levels = (struct usage_row){0};
 }
 

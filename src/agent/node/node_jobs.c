@@ -93,9 +93,13 @@ void node_jobs_sample(struct node_jobs *jobs)
     struct census now = {0};
     census_take(&now, jobs->node->root);
     assign(jobs, &now);
-    VEC_FOR (resident, &now.residents)
-        if (resident->task)
-            task_count(resident->task, resident);
+    /* Parents are read first, so a child that is reaped meanwhile is not in both. */
+    VEC_FOR (resident, &now.residents) {
+        if (!resident->task)
+            continue;
+        census_read_io(jobs->node->root, resident, census_find_same(&jobs->before, resident));
+        task_count(resident->task, resident);
+    }
     VEC_FOR (resident, &jobs->before.residents)
         if (resident->task && !census_find_same(&now, resident) &&
             !was_reaped_in_task(&jobs->before, &now, resident))

@@ -18,6 +18,9 @@ const struct counter counters[] = {
     {"io_bytes", "File I/O", "bytes", Q_IO, AS_TOTAL},
     {"read_bytes", "Read from files", "bytes", Q_READ, AS_TOTAL},
     {"written_bytes", "Written to files", "bytes", Q_WRITTEN, AS_TOTAL},
+    {"kernel_read_bytes", "Read, with pipes and sockets", "bytes", Q_KERNEL_READ, AS_TOTAL},
+    {"kernel_written_bytes", "Written, with pipes and sockets", "bytes", Q_KERNEL_WRITTEN,
+     AS_TOTAL},
     {"gpu", "GPU use", "share", Q_GPU_BUSY, Q_GPU_SECONDS},
     {"gpu_memory", "GPU memory", "bytes", Q_GPU_MEMORY, PER_SECOND},
     {"efficiency", "Parallel efficiency", "share", Q_COMPUTING, Q_RANK_SECONDS},
@@ -43,7 +46,8 @@ const struct counter *counter_find(const char *name)
 
 enum counter_scope counter_scope(const struct counter *counter)
 {
-    return counter->quantity < Q_NODE_SECONDS ? SCOPE_JOB : SCOPE_NODE;
+    bool of_node = counter->quantity >= Q_NODE_SECONDS && counter->quantity <= Q_SHARED_WRITTEN;
+    return of_node ? SCOPE_NODE : SCOPE_JOB;
 }
 
 double counter_value(const struct counter *counter, const struct sample *sample, bool rate)

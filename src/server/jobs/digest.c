@@ -10,6 +10,7 @@
 #include "record/rows_health.h"
 #include "record/rows_io.h"
 #include "record/rows_mpi.h"
+#include "record/rows_service.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -151,6 +152,13 @@ static void read_usage(struct reading *reading, const void *data)
     count_measured(reading, Q_CPU, row->system_ns, 1e-9);
     count_measured(reading, Q_MEMORY, row->resident_bytes, reading->seconds);
     count_measured(reading, Q_VIRTUAL_MEMORY, row->virtual_bytes, reading->seconds);
+}
+
+static void read_kernel_io(struct reading *reading, const void *data)
+{
+    const struct kernel_io_row *row = data;
+    count_measured(reading, Q_KERNEL_READ, row->read_bytes, 1);
+    count_measured(reading, Q_KERNEL_WRITTEN, row->written_bytes, 1);
 }
 
 static void read_site(struct reading *reading, const void *data)
@@ -354,23 +362,15 @@ struct reader {
 static const struct reader *reader_of(const struct table *table)
 {
     static const struct reader readers[] = {
-        {&call_table, read_call},
-        {&peer_table, read_peer},
-        {&usage_table, read_usage},
-        {&activity_table, read_activity},
-        {&health_table, read_health},
-        {&health_device_table, read_device},
-        {&io_total_table, read_io},
-        {&io_file_table, read_file},
-        {&io_unseen_table, note_io},
-        {&gpu_sample_table, read_gpu},
-        {&gpu_device_table, read_gpu_device},
-        {&gpu_use_table, read_gpu_use},
-        {&node_table, read_node},
-        {&fact_table, read_fact},
-        {&process_table, read_process},
-        {&site_table, read_site},
-        {&end_table, read_end},
+        {&call_table, read_call},       {&peer_table, read_peer},
+        {&usage_table, read_usage},     {&activity_table, read_activity},
+        {&health_table, read_health},   {&health_device_table, read_device},
+        {&io_total_table, read_io},     {&io_file_table, read_file},
+        {&io_unseen_table, note_io},    {&kernel_io_table, read_kernel_io},
+        {&gpu_sample_table, read_gpu},  {&gpu_device_table, read_gpu_device},
+        {&gpu_use_table, read_gpu_use}, {&node_table, read_node},
+        {&fact_table, read_fact},       {&process_table, read_process},
+        {&site_table, read_site},       {&end_table, read_end},
     };
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (table_is(table, readers[i].kind))

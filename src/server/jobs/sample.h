@@ -32,7 +32,7 @@ enum quantity_id {
     Q_GPU_BUSY,
     Q_GPU_SECONDS,
     Q_GPU_MEMORY,
-    Q_NODE_SECONDS, /* from here on, of the whole node */
+    Q_NODE_SECONDS, /* from here to Q_SHARED_WRITTEN, of the whole node */
     Q_NODE_CORE_SECONDS,
     Q_NODE_BUSY,
     Q_NODE_IOWAIT,
@@ -43,6 +43,8 @@ enum quantity_id {
     Q_NETWORK_SENT,
     Q_SHARED_READ,
     Q_SHARED_WRITTEN,
+    Q_KERNEL_READ,
+    Q_KERNEL_WRITTEN,
     QUANTITIES,
 };
 

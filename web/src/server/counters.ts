@@ -21,6 +21,8 @@ export interface Counter {
 
 export type Metrics = Record<string, format.Value> | null;
 
+const KERNEL_COUNT = "files, pipes and sockets. Only for a job without a recording.";
+
 /** A column's heading, and a definition. A counter that is not here goes by its title. */
 const WORDS: Record<string, [string, string]> = {
   cpu: ["CPU cores", "Cores kept busy. A rank that polls inside MPI counts as busy."],
@@ -35,6 +37,8 @@ const WORDS: Record<string, [string, string]> = {
   io_bytes: ["I/O", "Bytes read from files and written to them."],
   read_bytes: ["Read", "Bytes read from files."],
   written_bytes: ["Written", "Bytes written to files."],
+  kernel_read_bytes: ["All reads", `Bytes read from ${KERNEL_COUNT}`],
+  kernel_written_bytes: ["All writes", `Bytes written to ${KERNEL_COUNT}`],
   gpu: ["GPU", "The share of time in which a kernel ran, on the average GPU in use."],
   gpu_memory: ["GPU memory", "Memory in use on all those GPUs together, on average."],
   efficiency: ["Efficiency", "The share of the ranks' time spent outside MPI."],

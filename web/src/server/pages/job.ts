@@ -35,6 +35,11 @@ interface WholeJob extends Job {
 }
 
 const USUAL_COUNTERS = ["cpu", "memory", "efficiency", "bytes", "io_bytes", "gpu"];
+const UNRECORDED_COUNTERS = ["cpu", "memory", "kernel_read_bytes", "kernel_written_bytes"];
+
+function usualCounters(job: Job): string[] {
+  return job.recorded ? USUAL_COUNTERS : UNRECORDED_COUNTERS;
+}
 
 function life(job: Job): state.Range {
   return { from: job.started, to: job.started + Math.max(1, job.seconds) };
@@ -99,7 +104,7 @@ function summary(job: Job, all: Counter[]): Child {
       });
   return card(
     job.state === "running" ? "The whole job so far" : "The whole job",
-    figures(USUAL_COUNTERS.flatMap(figure)),
+    figures(usualCounters(job).flatMap(figure)),
     facts([
       ["Command", job.command && h("code", job.command)],
       ["Hosts", job.hosts],
@@ -110,7 +115,7 @@ function summary(job: Job, all: Counter[]): Child {
 }
 
 function nodes(job: WholeJob, all: Counter[]): Child {
-  const usual = [...USUAL_COUNTERS, "off_node_bytes"];
+  const usual = job.recorded ? [...USUAL_COUNTERS, "off_node_bytes"] : UNRECORDED_COUNTERS;
   const { chosen, element } = counterChoice("columns", "Columns", ofJobs(all), usual);
   const more = ({ host }: NodeShare): Child =>
     h(
@@ -150,7 +155,7 @@ function counters(job: WholeJob, all: Counter[]): Child {
       path: route`jobs/${job.id}/series`,
       query: { host },
       offered: ofJobs(all),
-      usual: USUAL_COUNTERS,
+      usual: usualCounters(job),
       live: job.state === "running" && !pastRange(),
     }),
     job.by_node.length > 0 && nodes(job, all),
