@@ -13,6 +13,8 @@ static int run(const struct settings *settings, struct error *err)
     if (!client)
         return EXIT_USAGE;
     client_destroy(client);
+    if (client_check_library(err) != 0)
+        return EXIT_FAILURE;
     char *program = install_path(INSTALL_AGENT, err);
     if (!program)
         return EXIT_FAILURE;
@@ -30,7 +32,8 @@ const struct command cmd_agent = {
     .summary = "Send this node's and its jobs' use to a server",
     .usage = "--server URL [OPTION]...",
     .description =
-        "Runs until it is signalled. It samples the node, idle or not, and the CPU and memory of "
+        "Runs until it is signalled. It samples the node, idle or not, and the CPU, memory and I/O "
+        "of "
         "every Slurm or PBS job on it, whether or not the job uses MPI or `sonde run`. Here the "
         "interval is 10 s unless you or the server set another.\n\n"
         "While the server is away, frames wait in a spool and are sent later. Run it as root, or "

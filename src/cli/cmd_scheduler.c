@@ -134,7 +134,8 @@ static int act(const struct settings *settings, const char *action, const feed_s
     struct client *client = client_create(settings, err);
     if (!client)
         return EXIT_USAGE;
-    int result = strcmp(action, "send") == 0
+    int result = client_check_library(err) != 0 ? -1
+                 : strcmp(action, "send") == 0
                      ? send_once(feeds, client)
                      : watch(feeds, client, settings_number(settings, "every"), err);
     client_destroy(client);

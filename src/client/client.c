@@ -76,6 +76,15 @@ void client_destroy(struct client *client)
     free(client);
 }
 
+int client_check_library(struct error *err)
+{
+    static const bool cancelled = false;
+    struct http *http = http_create(NULL, &cancelled, err);
+    int result = http ? 0 : -1;
+    http_destroy(http);
+    return result;
+}
+
 static enum client_result result_of(long status)
 {
     switch (status) {

@@ -35,6 +35,9 @@ int client_check_url(const char *url, struct error *err);
 struct client *client_create(const struct settings *settings, struct error *err);
 void client_destroy(struct client *client);
 
+/* Fails if this node cannot send at all, so that a service need not start only to try for ever. */
+int client_check_library(struct error *err);
+
 /* Returns within about 30 s, with the cause in `err` unless it is done. `answer` may be NULL; with
  * CLIENT_DONE it gets the server's document, which the caller releases. */
 enum client_result client_post(struct client *client, const struct client_request *request,

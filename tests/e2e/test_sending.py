@@ -137,6 +137,10 @@ def test_a_node_without_libcurl_records_all_the_same(sonde):
     with mock_server(lambda body: (200, receipt(body))) as (url, requests):
         result = sonde.execute([*namespace_command(), "sh", "-c", hide, "sh", sonde.path, "run",
                                 "-o", "run", "--server", url, *PATIENT, "--", "true"], env=TOKEN)
+        for command in ["agent", "--spool", "spool"], ["scheduler", "watch", "pbs"]:
+            refused = sonde.execute([*namespace_command(), "sh", "-c", hide, "sh", sonde.path,
+                                     *command, "--server", url], env=TOKEN)
+            assert "sending needs libcurl" in refused.expect(1).stderr
     recording = sonde.open(sonde.directory / "run")
     kill(recording.agents())
     assert "sending needs libcurl" in result.expect().notices[0]

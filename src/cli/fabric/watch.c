@@ -181,6 +181,8 @@ int fabric_watch(const struct fabric_request *request, struct error *err)
     int status = EXIT_SUCCESS;
     if (server && *server && !(watch.client = client_create(request->settings, err)))
         status = EXIT_USAGE;
+    if (watch.client && client_check_library(err) != 0)
+        status = EXIT_FAILURE;
     if (status == EXIT_SUCCESS)
         status = discover(&watch, err);
     if (status == EXIT_SUCCESS) {
