@@ -51,8 +51,10 @@ bool ingest_submit(struct ingest *ingest, struct request *request)
         counts->waiting_bytes += bytes_of(request);
     }
     counts->refused += !room;
+    bool is_first = room && ingest->waiting.count == 1;
     monitor_leave(&ingest->monitor);
-    monitor_announce(&ingest->monitor);
+    if (is_first)
+        pthread_cond_broadcast(&ingest->monitor.changed);
     return room;
 }
 

@@ -31,9 +31,10 @@ enum {
 struct request {
     struct server *server;
     struct caller caller;
-    struct store *store; /* the worker's; NULL in the loop */
-    const char *path;    /* as it was sent */
-    char *operand;       /* decoded */
+    struct store *store;           /* the worker's; NULL in the loop */
+    struct frame_decoder *decoder; /* likewise */
+    const char *path;              /* as it was sent */
+    char *operand;                 /* decoded */
     const char *body;
     size_t body_length;
     char peer[PEER_BYTES];

@@ -63,9 +63,22 @@ static int load(struct server *server, struct error *err)
     return loaded ? 0 : -1;
 }
 
+/* libevent turns a socket's events on and off several times for each request. With a change list,
+ * only the outcome goes to the kernel. That needs sockets that are never duplicated. */
+static struct event_base *create_loop(void)
+{
+    struct event_config *config = evthread_use_pthreads() == 0 ? event_config_new() : NULL;
+    if (!config)
+        return NULL;
+    event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
+    struct event_base *loop = event_base_new_with_config(config);
+    event_config_free(config);
+    return loop;
+}
+
 static int start(struct server *server, struct error *err)
 {
-    if (evthread_use_pthreads() != 0 || !(server->loop = event_base_new()))
+    if (!(server->loop = create_loop()))
         return error_set(err, "cannot start libevent");
     if (storage_configure(&server->storage, server->settings, err) != 0 ||
         lock_folder(server, err) != 0 || load(server, err) != 0 ||

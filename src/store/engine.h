@@ -28,6 +28,8 @@ struct store {
     const struct store_engine *engine;
     struct names tables; /* known to exist */
     VEC(struct store_batch) batches;
+    struct store_batch
+        spare; /* the roomiest so far, emptied: fresh pages cost more than the copy */
     int64_t last_written;
 };
 

@@ -6,6 +6,10 @@
 #include <string.h>
 #include <time.h>
 
+enum {
+    MOST_SPARE_BYTES = 64 << 20
+};
+
 int64_t store_clock(void)
 {
     struct timespec now;
@@ -20,8 +24,14 @@ struct store *store_open(const struct store_options *options, struct error *err)
 
 static void forget(struct store *store)
 {
-    VEC_FOR (batch, &store->batches)
-        free(batch->rows.data);
+    VEC_FOR (batch, &store->batches) {
+        bool keep = batch->rows.capacity > store->spare.rows.capacity &&
+                    batch->rows.capacity <= MOST_SPARE_BYTES;
+        free(keep ? store->spare.rows.data : batch->rows.data);
+        if (keep)
+            store->spare = *batch;
+    }
+    store->spare.rows.length = 0;
     store->batches.count = 0;
 }
 
@@ -30,6 +40,7 @@ void store_close(struct store *store)
     if (!store)
         return;
     forget(store);
+    free(store->spare.rows.data);
     free(store->batches.items);
     names_clear(&store->tables);
     store->engine->close(store);
@@ -53,7 +64,10 @@ static struct store_batch *batch_for(struct store *store, const char *table)
     VEC_FOR (batch, &store->batches)
         if (strcmp(batch->table, table) == 0)
             return batch;
-    VEC_PUSH(&store->batches, (struct store_batch){.table = table});
+    bool has_spare = store->spare.table && strcmp(store->spare.table, table) == 0;
+    VEC_PUSH(&store->batches, has_spare ? store->spare : (struct store_batch){.table = table});
+    if (has_spare)
+        store->spare = (struct store_batch){0};
     return &store->batches.items[store->batches.count - 1];
 }
 

@@ -130,8 +130,8 @@ static int read_origin(struct request *request, struct origin *origin)
 
 static int unpack(struct request *request)
 {
-    return request_defer(request, delivery_unpack(request->state) == 0 ? LANE_KEEPER : LANE_LOOP,
-                         acknowledge);
+    bool sound = delivery_unpack(request->state, request->decoder) == 0;
+    return request_defer(request, sound ? LANE_KEEPER : LANE_LOOP, acknowledge);
 }
 
 static int post_frames(struct request *request)

@@ -83,12 +83,17 @@ static struct request *take(struct worker *worker)
 static void *work(void *argument)
 {
     struct worker *worker = argument;
+    /* Making one asks the processor for its features, which is slow in a virtual machine. */
+    struct frame_decoder *decoder = frame_decoder_create();
     for (struct request *request; (request = take(worker));) {
         request->store = worker->store;
+        request->decoder = decoder;
         int status = request->next(request);
         request->store = NULL;
+        request->decoder = NULL;
         front_resume(request, status);
     }
+    frame_decoder_destroy(decoder);
     return NULL;
 }
 

@@ -50,12 +50,10 @@ static enum delivery_result unpack(struct delivery *delivery, struct frame_decod
     return DELIVERED;
 }
 
-int delivery_unpack(struct delivery *delivery)
+int delivery_unpack(struct delivery *delivery, struct frame_decoder *decoder)
 {
-    struct frame_decoder *decoder = frame_decoder_create();
     buffer_reserve(&delivery->tables, 1);
     delivery->result = unpack(delivery, decoder);
-    frame_decoder_destroy(decoder);
     return delivery->result == DELIVERED ? 0 : -1;
 }
 

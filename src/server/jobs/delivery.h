@@ -33,7 +33,7 @@ struct delivery {
 };
 
 /* Checks every frame of `bytes`, in any thread. A failure sets `result` and `problem`. */
-int delivery_unpack(struct delivery *delivery);
+int delivery_unpack(struct delivery *delivery, struct frame_decoder *decoder);
 void delivery_clear(struct delivery *delivery);
 
 #endif
