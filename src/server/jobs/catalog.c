@@ -14,8 +14,15 @@ void catalog_init(struct catalog *catalog)
     pthread_rwlockattr_destroy(&attributes);
 }
 
+static void clear_past(struct past_hosts *past)
+{
+    names_clear(&past->names);
+    free(past->facts.items);
+}
+
 void catalog_clear(struct catalog *catalog)
 {
+    clear_past(&catalog->past);
     job_list_destroy(&catalog->jobs);
     index_clear(&catalog->index);
     pthread_rwlock_destroy(&catalog->lock);
@@ -59,6 +66,45 @@ void catalog_remove(struct catalog *catalog, struct job *const *jobs, size_t cou
         if (*job)
             catalog_add(catalog, *job);
     free((void *)before.items);
+}
+
+static bool is_past(const struct job *job)
+{
+    return !job->is_node && job->state != JOB_RUNNING;
+}
+
+static void note_hosts(struct past_hosts *past, const struct job *job)
+{
+    VEC_FOR (stream, &job->streams) {
+        const struct digest_facts *facts = &(*stream)->digest.facts;
+        if (!*facts->host)
+            continue;
+        uint32_t at = names_add(&past->names, facts->host);
+        VEC_EXTEND(&past->facts, at + 1);
+        if (facts->time > past->facts.items[at].seen)
+            past->facts.items[at] =
+                (struct host_facts){facts->time, facts->cpus, facts->memory_bytes};
+    }
+}
+
+void catalog_note_past(struct catalog *catalog, bool removed)
+{
+    bool changed = removed;
+    VEC_FOR (job, &catalog->jobs)
+        changed |= is_past(*job) && !catalog_has_noted(*job);
+    if (!changed)
+        return;
+    struct past_hosts past = {0}, before = catalog->past;
+    VEC_FOR (job, &catalog->jobs)
+        if (is_past(*job))
+            note_hosts(&past, *job);
+    catalog_lock_to_write(catalog);
+    catalog->past = past;
+    VEC_FOR (job, &catalog->jobs)
+        if (is_past(*job))
+            (*job)->noted_revision = (*job)->revision;
+    catalog_unlock(catalog);
+    clear_past(&before);
 }
 
 struct loading {

@@ -14,10 +14,24 @@ enum {
     CATALOG_MOST_IN_RANGE = 50000,
 };
 
+/* What a node's latest frame said of it. */
+struct host_facts {
+    int64_t seen;
+    int32_t cpus;
+    int64_t memory_bytes;
+};
+
+/* The hosts of the ended jobs, so that a view of the nodes need not go through those jobs. */
+struct past_hosts {
+    struct names names;
+    VEC(struct host_facts) facts;
+};
+
 struct catalog {
     pthread_rwlock_t lock;
     job_list jobs; /* nodes too */
     struct index index;
+    struct past_hosts past;
 };
 
 void catalog_init(struct catalog *catalog);
@@ -34,6 +48,14 @@ void catalog_remove(struct catalog *catalog, struct job *const *jobs, size_t cou
 /* Appends those of the named jobs that are stored. See stream_load for `whole`. */
 int catalog_load(struct store *store, const struct names *ids, bool whole, job_list *jobs,
                  struct error *err);
+
+/* For the keeper, without the lock. Makes `past` anew if a job has ended, or with `removed`. */
+void catalog_note_past(struct catalog *catalog, bool removed);
+
+static inline bool catalog_has_noted(const struct job *job)
+{
+    return job->noted_revision == job->revision;
+}
 
 /* The rest take the lock themselves, and give copies that the caller destroys. */
 

@@ -34,8 +34,9 @@ struct job {
 
     /* The keeper's. */
     bool touched, hosts_known, unsaved;
-    bool behind;          /* stored frames may be uncounted */
-    struct span calendar; /* the hours that it is listed in */
+    bool behind;             /* stored frames may be uncounted */
+    struct span calendar;    /* the hours that it is listed in */
+    uint64_t noted_revision; /* at which it went into the catalog's past hosts */
 
     /* The loop's: the job's JSON at `json_revision`. */
     char *json;

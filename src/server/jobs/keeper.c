@@ -268,6 +268,7 @@ static void evict(struct keeper *keeper, int64_t forget_before)
         catalog_remove(keeper->catalog, gone.items, gone.count);
         catalog_unlock(keeper->catalog);
     }
+    catalog_note_past(keeper->catalog, gone.count > 0);
     job_list_destroy(&gone);
     free((void *)ended.items);
 }

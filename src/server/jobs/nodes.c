@@ -52,6 +52,16 @@ static void place_job(struct nodes *nodes, const struct caller *caller, const st
     json_decref(brief);
 }
 
+static void add_facts(struct node *node, struct host_facts facts, bool from_service)
+{
+    if (from_service == node->service ? facts.seen > node->seen : from_service) {
+        node->cpus = facts.cpus;
+        node->memory_bytes = facts.memory_bytes;
+    }
+    node->seen = facts.seen > node->seen ? facts.seen : node->seen;
+    node->service |= from_service;
+}
+
 /* `sample` is what the stream adds to its node, and is empty if it has nothing to say. */
 static void add_stream(struct nodes *nodes, const struct caller *caller, const struct job *job,
                        const struct stream *stream, const struct sample *sample)
@@ -60,13 +70,8 @@ static void add_stream(struct nodes *nodes, const struct caller *caller, const s
     if (!*job_host_of(stream))
         return;
     struct node *node = node_named(nodes, job_host_of(stream));
-    bool supersedes = job->is_node == node->service ? facts->time > node->seen : job->is_node;
-    if (supersedes) {
-        node->cpus = facts->cpus;
-        node->memory_bytes = facts->memory_bytes;
-    }
-    node->seen = facts->time > node->seen ? facts->time : node->seen;
-    node->service |= job->is_node;
+    add_facts(node, (struct host_facts){facts->time, facts->cpus, facts->memory_bytes},
+              job->is_node);
     if (job->is_node && sample->span.to && node->state == NODE_SILENT)
         node->state = NODE_IDLE;
     if (job_counts(job, stream))
@@ -78,7 +83,12 @@ void nodes_gather_live(struct nodes *nodes, const struct caller *caller, struct 
     struct sample rates = {0};
     int64_t now = store_clock();
     catalog_lock(catalog);
+    const struct past_hosts *past = &catalog->past;
+    for (size_t i = 0; i < past->facts.count; i++)
+        add_facts(node_named(nodes, past->names.texts.items[i]), past->facts.items[i], false);
     VEC_FOR (job, &catalog->jobs) {
+        if (catalog_has_noted(*job))
+            continue;
         if (!(*job)->is_node && (*job)->state == JOB_RUNNING)
             place_job(nodes, caller, *job);
         VEC_FOR (stream, &(*job)->streams) {
