@@ -5,6 +5,7 @@ Every node replays the frames of one real recording of examples/halo on 32 ranks
 
 import argparse
 import importlib
+import os
 import resource
 import sqlite3
 import statistics
@@ -19,8 +20,9 @@ from typing import Any
 
 import harness
 from harness import Bench, BenchError, estimate
-from harness.serving import HEADER_BYTES, Links, Node, Server, fetch, split_frames
+from harness.serving import HEADER_BYTES, TOKEN, Links, Node, Server, fetch, split_frames
 
+PARTS = ["delay", "hold", "sqlite", "clickhouse", "history"]
 INTERVAL = 10
 NODES, NODES_A_JOB = 2000, 2
 BATCH = 500  # frames in a bare insert, and in flight to the server
@@ -248,10 +250,42 @@ def history(bench: Bench, frames: Frames) -> None:
                            harness.paired_ratio(seconds["10"], seconds["1"]), at_most=2)
 
 
+def delay(bench: Bench) -> None:
+    """A real job writes a byte when told to; the jobs view is read until it has counted it."""
+    interval, scratch = 1, bench.new_folder()
+    scratch.mkdir(exist_ok=True)
+    os.mkfifo(scratch / "orders")
+    with Server(bench.new_folder()) as server:
+        def written() -> float:
+            return sum(job["metrics"]["written_bytes"] or 0 for job in server.get("jobs")["jobs"])
+
+        command = bench.recorded(["dd", "bs=1", "status=none", f"if={scratch}/orders",
+                                  f"of={scratch}/data"],
+                                 "--interval", str(interval),
+                                 "--server", f"http://127.0.0.1:{server.port}")
+        seconds: list[float] = []
+        with harness.start(command, {"SONDE_TOKEN": TOKEN}, stderr=subprocess.DEVNULL) as job, \
+                open(scratch / "orders", "wb", buffering=0) as orders:
+            for count in range(1, 2 + bench.rounds(10)):
+                began = time.perf_counter()
+                orders.write(b"x")  # just after a frame, which is the worst moment
+                while written() < count:
+                    if job.poll() is not None or time.perf_counter() > began + 60:
+                        raise BenchError("the job's writing did not show")
+                    time.sleep(0.01)
+                seconds.append(time.perf_counter() - began)
+    bench.goal("longest wait for a write to show", max(seconds) / interval, at_most=2,
+               unit=" intervals")
+
+
 def measure(bench: Bench) -> None:
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    parts = bench.options.only or ["hold", "sqlite", "clickhouse", "history"]
+    parts = bench.options.only or PARTS
+    if "delay" in parts:
+        delay(bench)
+    if parts == ["delay"]:
+        return
     frames = record(bench)
     if "hold" in parts:
         hold(bench, frames)
@@ -267,8 +301,7 @@ def measure(bench: Bench) -> None:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--only", action="append",
-                        choices=["hold", "sqlite", "clickhouse", "history"], help="may be repeated")
+    parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
     parser.add_argument("--run", type=lambda text: Path(text).resolve(),
                         help="replay this recording of one node with 32 ranks")
 

@@ -10,7 +10,7 @@ import pytest
 from support import BUILD, OPENMPI, ROOT, run, wait_until
 from support.server import Server, split_frames
 from support.wire import Node, frame, table
-from testbed.clickhouse import ClickHouse
+from testbed.clickhouse import USER, ClickHouse
 
 HOUR = 3600
 PAST = 1_700_000_000 // HOUR * HOUR
@@ -255,6 +255,12 @@ def test_servers_share_a_store(clickhouse, synthetic, tmp_path):
         one.send(b"".join(Node(f"n{i}").sends(1) for i in range(32)), run="wide").expect()
     assert all(int(clickhouse.query("SELECT count() FROM both.sonde_frames_shard", shard))
                for shard in (0, 1))
+
+
+def test_a_wrong_password_for_clickhouse_is_said_but_not_shown(clickhouse, sonde, tmp_path):
+    result = sonde("serve", "--data", tmp_path, "--listen", "127.0.0.1:0", *clickhouse.flags,
+                   "--store-user", USER, env={"SONDE_STORE_PASSWORD": "hush"}).expect(1)
+    assert "password" in result.stderr and "hush" not in result.stderr
 
 
 def unpack_fixture(folder, version):

@@ -3,16 +3,19 @@
 import json
 import re
 import socket
+import struct
 import tempfile
 import time
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 from support import ROOT, run
 from support.process import wait_until
 from support.sending import service
-from support.server import Server
+from support.server import Server, split_frames
 from support.site import SYNTHETIC_START, live_job, synthetic, writer
+from testbed.clickhouse import PASSWORD, USER, ClickHouse
 
 SOLVER_LIFE = {"from_": SYNTHETIC_START - 10, "to": SYNTHETIC_START + 30}
 SOLVER_BYTES = 64 * 6 * 100 * 32768
@@ -20,16 +23,24 @@ SHARED_MEMORY = "/dev/shm"
 
 
 @pytest.fixture(scope="module")
-def site(new_sonde):
+def recordings(new_sonde):
     """Ada's solver, on four nodes in 2023, and three jobs that have just written files."""
     sonde = new_sonde()
-    with Server(sonde.directory / "server") as server, \
-            tempfile.NamedTemporaryFile(dir=SHARED_MEMORY) as memory:
-        recordings = {
-            ("ada", "solver"): synthetic(sonde, "--ranks", "64", "--per-node", "16"),
-            ("ada", "light"): writer(sonde, {memory.name: 2 * 10**6}),
-            ("grace", "heavy"): writer(sonde, {memory.name: 7 * 10**6}),
-            ("alan", "middling"): writer(sonde, {memory.name: 4 * 10**6})}
+    with tempfile.NamedTemporaryFile(dir=SHARED_MEMORY) as memory:
+        return {("ada", "solver"): synthetic(sonde, "--ranks", "64", "--per-node", "16"),
+                ("ada", "light"): writer(sonde, {memory.name: 2 * 10**6}),
+                ("grace", "heavy"): writer(sonde, {memory.name: 7 * 10**6}),
+                ("alan", "middling"): writer(sonde, {memory.name: 4 * 10**6})}
+
+
+@pytest.fixture(scope="module", params=["sqlite", "shards"])
+def site(request, recordings, tmp_path_factory):
+    folder, flags = tmp_path_factory.mktemp("site"), []
+    with ExitStack() as stack:
+        if request.param == "shards":
+            flags = [*stack.enter_context(ClickHouse(folder, shards=2)).flags, "--store-user", USER]
+        server = stack.enter_context(Server(folder / "server", *flags,
+                                            env={"SONDE_STORE_PASSWORD": PASSWORD}))
         yield SimpleNamespace(server=server, ada=server.user("ada"), grace=server.user("grace"), **{
             name: server.upload(recording.folder, owner=owner, name=name)
             for (owner, name), recording in recordings.items()})
@@ -100,6 +111,19 @@ def test_another_user_sees_the_nodes_but_not_the_job(site):
     assert (node["jobs"], node["other_jobs"], node["metrics"]["bytes"]) == ([], 1, None)
 
 
+def test_the_nodes_of_ended_jobs_stay_listed(site):
+    def listed():
+        return {node["host"]: (node["state"], node["seen"], node["cpus"], node["jobs"])
+                for node in site.ada.get("nodes", q="node0000")["nodes"]}
+
+    site.ada.get("series", **SOLVER_LIFE)  # which waits until the ended jobs are put by
+    past = site.ada.get("nodes", **SOLVER_LIFE)["nodes"]
+    assert len(past) == 4
+    assert listed() == {node["host"]: ("silent", node["seen"], node["cpus"], []) for node in past}
+    assert {labels["host"] for labels, _ in samples(site.ada)["sonde_node_last_seen_seconds"]} == {
+        *listed(), socket.gethostname()}
+
+
 def test_io_by_job_and_file_system(site):
     def written(client, **query):
         answer = client.get("io", file_system=SHARED_MEMORY, **query)
@@ -160,6 +184,24 @@ def test_a_node_is_idle_then_busy_and_its_metrics_follow(server, sonde):
     assert {labels["state"]: value for labels, value in other["sonde_nodes"]} == {
         "busy": 1, "idle": 0, "silent": 0}
     assert other["sonde_node_memory_bytes"][0][1] > 0
+
+
+def test_data_shows_within_two_intervals(server, sonde):
+    """Counted in frames: the second after a write has it, and shows it once acknowledged."""
+    def until_second_after(moment):
+        (file,) = sonde.directory.glob("*/[!.]*.sonde")
+        frames = split_frames(file.read_bytes())[:-1]  # the last may be half written
+        later = [at for at, frame in enumerate(frames)
+                 if struct.unpack_from("<q", frame, 24)[0] > moment]
+        return len(later) >= 2 and b"".join(frames[:later[1] + 1])
+
+    with live_job(sonde, server):
+        (sonde.directory / "go").touch()
+        wait_until((sonde.directory / "written").exists, "the writing")
+        moment = time.time_ns()
+        frames = wait_until(lambda: until_second_after(moment), "two more intervals")
+        job = server.send(frames, run="copy").expect().json["job"]
+        assert server.get(f"jobs/{job}")["metrics"]["written_bytes"] == 5e6
 
 
 def test_names_stay_text_in_metrics(server):

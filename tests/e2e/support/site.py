@@ -16,7 +16,7 @@ for path, size in zip(sys.argv[1::2], sys.argv[2::2]):
         file.write(bytes(int(size)))
 """
 
-# Writes 5 MB once the file "go" appears, and ends with "stop".
+# Writes 5 MB once the file "go" appears, then makes "written", and ends with "stop".
 OBEDIENT = """
 import os, time
 def until(name):
@@ -25,6 +25,7 @@ def until(name):
 until("go")
 with open("data", "wb") as file:
     file.write(bytes(5 * 10**6))
+os.mkdir("written")
 until("stop")
 """
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 START_SECONDS = 120
 CLUSTER = "shards"
+USER, PASSWORD = "keeper", "p@ss: w%rd/+"
 
 CONFIGURATION = """<yandex>
 <logger><level>warning</level><console>1</console></logger>
@@ -25,10 +26,12 @@ CONFIGURATION = """<yandex>
 </yandex>
 """
 SHARD = "<shard><replica><host>127.0.0.1</host><port>{}</port></replica></shard>"
-USERS = """<yandex>
+USERS = f"""<yandex>
 <profiles><default></default></profiles><quotas><default></default></quotas>
 <users><default><password></password><networks><ip>127.0.0.1</ip></networks>
-<profile>default</profile><quota>default</quota></default></users>
+<profile>default</profile><quota>default</quota></default>
+<{USER}><password>{PASSWORD}</password><networks><ip>127.0.0.1</ip></networks>
+<profile>default</profile><quota>default</quota></{USER}></users>
 </yandex>
 """
 
