@@ -4,8 +4,9 @@ import { delimiter, join } from "node:path";
 
 import { chromium } from "playwright-core";
 
-export function launch() {
-  const executablePath = ["chromium", "chromium-browser", "google-chrome"]
+// `preferred` are programs to look for first.
+export function launch(...preferred) {
+  const executablePath = [...preferred, "chromium", "chromium-browser", "google-chrome"]
     .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
     .find((path) => existsSync(path));
   if (!executablePath) throw new Error("chromium is not on PATH");

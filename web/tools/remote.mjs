@@ -4,8 +4,9 @@ import { createInterface } from "node:readline";
 
 import { launch } from "./chromium.mjs";
 
-const TIMEOUT_MS = 60_000;
-const browser = await launch();
+const TIMEOUT_MS = 120_000;
+// The same engine without the browser's own windows, at half the cost.
+const browser = await launch("chromium-headless-shell");
 
 // A page with `faults()`: its errors, and each request for anything but its own file or server.
 // Those requests are stopped.

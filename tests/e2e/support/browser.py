@@ -42,7 +42,8 @@ class Page(Remote):
         return [dict(zip(head, row)) for row in body if len(row) == len(head)]
 
     def until(self, condition, what):
-        return wait_until(condition, what, timeout=60)
+        # Each look costs the browser a layout, which would slow what is waited for.
+        return wait_until(condition, what, pause=0.1)
 
     def tab(self, title):
         self.locator(".tabs").getByRole("link", name=title, exact=True).click()

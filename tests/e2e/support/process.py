@@ -22,12 +22,12 @@ def environment(extra=None):
     return {name: str(value) for name, value in env.items() if value is not None}
 
 
-def wait_until(condition, what, timeout=TIMEOUT):
+def wait_until(condition, what, timeout=TIMEOUT, pause=0.02):
     """Polls `condition` and returns its first true value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, f"waited {timeout} s in vain for {what}"
-        time.sleep(0.02)
+        time.sleep(pause)
     return value
 
 
