@@ -61,10 +61,6 @@ void report_prepare(struct report *report);
 /* The JSON document, which the caller releases with json_decref. */
 json_t *report_document(struct report *report);
 
-/* The same straight from frames. Takes `source`, even on failure. Either options may be NULL. */
-json_t *report_document_from(struct frame_source *source, const struct profile_options *selection,
-                             const struct report_options *options, struct error *err);
-
 void report_print(struct report *report, FILE *out);
 void report_print_summary(struct report *report, FILE *out);
 

@@ -136,14 +136,16 @@ static void test_an_all_to_all_stays_on_a_node(void **state)
     struct comm_graph *graph = square(8, 100, 10);
     add_on_columns(graph, 8, "MPI_Alltoall", 50);
     int32_t node_of[64];
-    assert_int_equal(
-        place_ranks(graph, NULL, (struct node_set){8, eights}, EFFORT_FULL, node_of, NULL), 0);
+    struct place_traffic *traffic = place_traffic_create(graph);
+    struct place_request request = {
+        .traffic = traffic, .nodes = {8, eights}, .effort = EFFORT_FULL};
+    const char *method;
+    assert_int_equal(place_solve(&request, node_of, &method, NULL), 8);
     for (int32_t rank = 8; rank < 64; rank++)
         assert_int_equal(node_of[rank], node_of[rank - 8]);
-    struct place_traffic *traffic = place_traffic_create(graph);
     assert_true(place_traffic_off_node(traffic, node_of, 8) == 64 * 100);
-    assert_int_equal(
-        place_ranks(graph, NULL, (struct node_set){7, eights}, EFFORT_FULL, node_of, NULL), -1);
+    request.nodes = (struct node_set){7, eights};
+    assert_int_equal(place_solve(&request, node_of, &method, NULL), -1);
     place_traffic_destroy(traffic);
     comm_graph_destroy(graph);
 }

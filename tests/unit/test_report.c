@@ -124,8 +124,13 @@ static struct frame_source *source_of(struct plan plan)
 
 static json_t *document_of(struct plan plan, struct report_options options)
 {
-    json_t *document = report_document_from(source_of(plan), NULL, &options, NULL);
-    assert_non_null(document);
+    struct profile *profile = profile_load(source_of(plan), NULL, NULL);
+    assert_non_null(profile);
+    struct report *report = report_create(profile, &options, NULL);
+    assert_non_null(report);
+    json_t *document = report_document(report);
+    report_destroy(report);
+    profile_destroy(profile);
     return document;
 }
 

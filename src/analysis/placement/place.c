@@ -139,15 +139,3 @@ int32_t place_solve(const struct place_request *request, int32_t *node_of, const
     free(seating.servers);
     return status < 0 ? -1 : seating.nodes;
 }
-
-int place_ranks(const struct comm_graph *graph, const struct pattern *pattern,
-                struct node_set nodes, enum effort effort, int32_t *node_of, struct error *err)
-{
-    struct place_traffic *traffic = place_traffic_create(graph);
-    struct place_request request = {
-        .traffic = traffic, .pattern = pattern, .nodes = nodes, .effort = effort};
-    const char *method;
-    int32_t used = place_solve(&request, node_of, &method, err);
-    place_traffic_destroy(traffic);
-    return used < 0 ? -1 : 0;
-}

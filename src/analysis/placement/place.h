@@ -7,13 +7,9 @@
 #include "analysis/placement/servers.h"
 #include "analysis/placement/traffic.h"
 
-/* Fills `node_of`, by rank, so that few bytes leave a node, and then few leave a group of nodes.
- * Nodes are filled in turn. `pattern` may be NULL, at the loss of its grid's tilings. Never worse
- * than rank order. Fails only if the ranks do not fit. */
-int place_ranks(const struct comm_graph *graph, const struct pattern *pattern,
-                struct node_set nodes, enum effort effort, int32_t *node_of, struct error *err);
-
-/* The same with every choice. Only `traffic` and `nodes` are needed. */
+/* The aim is that few bytes leave a node, and then few leave a group of nodes. Nodes are filled in
+ * turn. Without `pattern`, its grid's tilings are not tried. Only `traffic` and `nodes` are needed.
+ */
 struct place_request {
     const struct place_traffic *traffic;
     const struct pattern *pattern;

@@ -25,17 +25,6 @@ json_t *report_document(struct report *report)
     return document;
 }
 
-json_t *report_document_from(struct frame_source *source, const struct profile_options *selection,
-                             const struct report_options *options, struct error *err)
-{
-    struct profile *profile = profile_load(source, selection, err);
-    struct report *report = profile ? report_create(profile, options, err) : NULL;
-    json_t *document = report ? report_document(report) : NULL;
-    report_destroy(report);
-    profile_destroy(profile);
-    return document;
-}
-
 static int write_json(struct report *report, FILE *out, struct error *err)
 {
     json_t *document = report_document(report);
