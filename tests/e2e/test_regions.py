@@ -108,6 +108,10 @@ def test_a_loop_with_several_exchanges_in_a_step(sonde, mpi):
         "MPI_Sendrecv": 4, "MPI_Allreduce": 1, "MPI_Barrier": 0.2}
 
 
+def test_a_loop_that_exchanges_on_both_sides_of_a_request(sonde):
+    assert sonde.record(OPENMPI.job("internals.c", "requests")).report["loop"]["iterations"] == 60
+
+
 def test_no_loop(sonde):
     assert sonde.record(OPENMPI.job("internals.c", "burst")).report["loop"] is None
 

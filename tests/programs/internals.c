@@ -53,6 +53,22 @@ static void steps(void)
     }
 }
 
+/* As in GROMACS: one helper exchanges twice a step, around a request to another rank. */
+static void requests(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        MPI_Request request;
+        pass_around(0);
+        pass_around(1);
+        MPI_Isend(values, 1, MPI_DOUBLE, 1 - rank, 2, WORLD, &request);
+        work(0.002);
+        pass_around(0);
+        pass_around(1);
+        MPI_Recv(sums, 1, MPI_DOUBLE, 1 - rank, 2, WORLD, MPI_STATUS_IGNORE);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+}
+
 /* Input is handed out at the start, and nothing repeats after that. */
 static void burst(void)
 {
@@ -64,7 +80,8 @@ static void burst(void)
 
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {
-        {"reductions", reductions}, {"queue", queue}, {"steps", steps}, {"burst", burst}, {0}};
+    static const struct mode modes[] = {{"reductions", reductions}, {"queue", queue},
+                                        {"steps", steps},           {"burst", burst},
+                                        {"requests", requests},     {0}};
     return run_modes(argc, argv, modes);
 }

@@ -130,6 +130,30 @@ static uint64_t set_up_calls(const struct search *search)
     return 0;
 }
 
+/* A step may hand work to another rank, go on exchanging, and then take the answer, as GROMACS does
+ * with its PME ranks. Returns the count of such a send and receive, or 0. */
+static uint64_t count_by_request(const struct search *search)
+{
+    uint64_t made = 0, requests = 0, made_before = 0;
+    VEC_FOR (event, &search->first->list) {
+        made += event->site == search->marker ? event->calls : 0;
+        const struct profile_call *call = profile_site_call(search->profile, event->site);
+        uint64_t count = calls_at(search, event->site);
+        if (event->calls || count < FEWEST_ITERATIONS || !repeats(search->calls, count))
+            continue;
+        uint64_t each = search->calls / count;
+        if (each < 2 || each > search->widest || made > each + search->calls % count)
+            continue;
+        if (call->family == FAMILY_SEND) {
+            requests = count;
+            made_before = made;
+        } else if (call->family == FAMILY_RECEIVE && count == requests && made > made_before) {
+            return count;
+        }
+    }
+    return 0;
+}
+
 static uint64_t count_iterations(const struct search *search)
 {
     uint64_t count = count_by_divisor(search, false);
@@ -139,6 +163,8 @@ static uint64_t count_iterations(const struct search *search)
         return count;
     if (!search->first || is_collective(profile_site_call(search->profile, search->marker)))
         return search->calls;
+    if ((count = count_by_request(search)))
+        return count;
     uint64_t burst = first_burst(search);
     if (!burst || burst > 2 * search->widest || (burst > search->widest && !set_up_calls(search)))
         burst = 1;
