@@ -136,6 +136,7 @@ struct work {
     struct binding *binding;
     struct output_file *output;
     struct outcome outcome;
+    char srun_mpi[32];
 };
 
 static void work_clear(struct work *work)
@@ -302,6 +303,34 @@ static const char *program_of(const struct work *work)
                                                                : "./program";
 }
 
+/* Without the plugin that it was recorded with, a program may fail, or run as jobs of one rank. */
+static const char *find_srun_mpi(struct work *work)
+{
+    const struct profile *profile = work->input.profile;
+    const char *command = profile ? profile_fact(profile, "command") : NULL;
+    const char *srun = command ? strstr(command, "srun ") : NULL;
+    char plugin[24];
+    for (const char *at = srun; at && (at = strstr(at + 1, " --mpi"));) {
+        if (sscanf(at, " --mpi%*1[= ]%23[a-z0-9_]", plugin) == 1) {
+            snprintf(work->srun_mpi, sizeof work->srun_mpi, "--mpi=%s", plugin);
+            break;
+        }
+    }
+    return work->srun_mpi;
+}
+
+/* A rank that ran another command than rank 0, or -1. */
+static int32_t rank_of_other_program(const struct profile *profile)
+{
+    const char *first = profile ? profile->ranks[0].command : NULL;
+    for (int32_t i = 1; first && *first && i < profile->rank_count; i++) {
+        const char *command = profile->ranks[i].command;
+        if (command && *command && strcmp(command, first) != 0)
+            return i;
+    }
+    return -1;
+}
+
 /* How many CPUs a rank of the run kept busy, on average. */
 static double busy_cpus(const struct profile *profile)
 {
@@ -314,6 +343,16 @@ static double busy_cpus(const struct profile *profile)
         }
     }
     return passed > 0 ? used / passed : 0;
+}
+
+/* Nodes are filled in turn, and a run that left room on each can be better than any such way. */
+static bool is_worse_than_present(const struct work *work)
+{
+    const struct placement *before = work->comparison->before, *after = work->comparison->after;
+    return work->comparison->already_good &&
+           (work->level.load ? after->max_load > 1.01 * before->max_load
+                             : after->off_node_bytes > 1.01 * before->off_node_bytes) &&
+           !work->level.mixed;
 }
 
 static void add_warnings(struct work *work, const struct launcher *launcher)
@@ -332,6 +371,17 @@ static void add_warnings(struct work *work, const struct launcher *launcher)
         VEC_PUSH(&text->warnings, xformat("Each rank kept %.1f CPUs busy, but is given one core "
                                           "here. Give --threads.",
                                           busy));
+    if (is_worse_than_present(work))
+        VEC_PUSH(
+            &text->warnings,
+            xstrdup("This placement fills the nodes in turn, and is worse than the run's, which "
+                    "left room on them. Keep that one, or leave out --per-node."));
+    int32_t other = rank_of_other_program(work->input.profile);
+    if (launcher && other >= 0 && !settings_given(work->settings, "program"))
+        VEC_PUSH(&text->warnings,
+                 xformat("Ranks 0 and %d ran different commands, but the launch line has only one. "
+                         "Keep the run's own list of programs, and add the placement's options.",
+                         other));
     if (launcher && launcher->same_on_all_nodes && !work->machine.alike)
         VEC_PUSH(&text->warnings, xstrdup("The nodes differ, and this launcher takes one list of "
                                           "CPUs for all, so it is left to choose the cores."));
@@ -339,7 +389,9 @@ static void add_warnings(struct work *work, const struct launcher *launcher)
         strcmp(launcher->format, "cray") != 0)
         command_say("the hosts are those of %s; --hosts names others", work->machine.hosts_from);
     if (work->comparison->after->node_count == 1)
-        command_say("all ranks fit on one node; --per-node K plans for several");
+        command_say("all ranks fit on one node; %s plans for several",
+                    settings_given(work->settings, "per-node") ? "a smaller --per-node"
+                                                               : "--per-node K");
 }
 
 static int plan_launch(struct work *work, const struct launcher *launcher, struct error *err)
@@ -374,7 +426,10 @@ static int plan_launch(struct work *work, const struct launcher *launcher, struc
                  .hosts =
                      machine->hosts.count >= (size_t)best->node_count ? machine->hosts.items : NULL,
                  .file = file_made || !launcher ? path : launcher->usual_file,
-                 .program = program_of(work)},
+                 .program = program_of(work),
+                 .open_mpi =
+                     work->input.profile && strstr(work->input.profile->library, "Open MPI"),
+                 .srun_mpi = find_srun_mpi(work)},
         .by_node = settings_switch(work->settings, "by-node"),
         .file_made = file_made,
     };

@@ -1,11 +1,13 @@
 """`sonde place` and `sonde grid-order` on matrices and made-up runs."""
 
+import collections
 import itertools
 import math
 import random
+import shutil
 
 import pytest
-from support import BUILD
+from support import BUILD, OPENMPI
 
 TOPOLOGY = "package:2 core:2 pu:2"
 # Ranks 1 and 2 belong together, and 0 and 3. The order 1,2,3,0 is not its own inverse.
@@ -142,6 +144,45 @@ def test_unequal_nodes_and_the_allocation(sonde):
     result = sonde("place", write(sonde, pairs), "--per-node", "2,3,1", "--format", "slurm",
                    env={"SLURM_JOB_NODELIST": "n[1-3]"}).expect()
     assert result.stdout.split() == ["n1", "n2", "n2", "n3", "n2", "n1"]
+
+
+@pytest.mark.parametrize("text, ranks", [
+    ("a slots=1\nb slots=3\na slots=2\n", {"a": 3, "b": 3}),
+    ("a slots=2 max_slots=8\nb max_slots=4\n", {"a": 2, "b": 4}),
+    ("a:2\nb\nb\nc\na\n", {"a": 3, "b": 2, "c": 1})])
+def test_host_files(sonde, text, ranks):
+    (sonde.directory / "hosts").write_text(text)
+    result = sonde("place", write(sonde, torus(6)), "--hostfile", "hosts", "--format", "slurm")
+    assert collections.Counter(result.expect().stdout.split()) == ranks
+
+
+@pytest.mark.parametrize("nodes, ranks", [(3, [3, 3, 2]), (5, [2, 2, 2, 1, 1]), (9, [1] * 8)])
+def test_all_the_nodes_asked_for_are_used(sonde, nodes, ranks):
+    result = sonde("place", write(sonde, torus(8)), "--nodes", str(nodes)).expect()
+    assert [len(numbers(line)) for line in result.stdout.splitlines()] == ranks
+
+
+def test_the_report_and_place_agree_on_a_part_filled_node(sonde):
+    folder = synthetic(sonde, "-n", "18", "--per-node", "8")
+    _, rows = plan(sonde, folder)
+    for row in sonde.open(folder).report["placement"]["placements"][:4]:
+        assert row["off_node_bytes"] == rows[row["name"]]["off_node_bytes"]
+
+
+def test_fuller_nodes_that_do_worse_than_the_run_are_said_to(sonde):
+    folder = synthetic(sonde, "-n", "48", "--per-node", "16")
+    for per_node, warnings in ("20", 1), ("16", 0):
+        document, _ = plan(sonde, folder, "--balance", "memory", "--per-node", per_node)
+        assert sum("worse than the run's" in text for text in document["warnings"]) == warnings
+
+
+def test_a_run_of_several_programs_is_not_given_one_launch_line_silently(sonde):
+    ring = OPENMPI.compile("ring.c")
+    other = shutil.copy(ring, sonde.directory / "other")
+    for second, warnings in (ring, 0), (other, 1):
+        folder = sonde.record(OPENMPI.launch(1, ring, ":", "-n", "1", second)).folder
+        said = sonde("place", folder, "--per-node", "1").expect().stderr
+        assert said.count("Ranks 0 and 1 ran different commands") == warnings
 
 
 def test_switches(sonde):

@@ -22,6 +22,16 @@ def hosts():
         yield made
 
 
+@pytest.fixture(scope="module")
+def slurm(hosts):
+    try:
+        made = Slurm(hosts)
+    except Unavailable as reason:
+        pytest.skip(f"missing privilege: {reason}")
+    with made:
+        yield made
+
+
 def on_links(hosts, action):
     """What `action` returns, and the bytes that the hosts sent meanwhile."""
     before = hosts.link_bytes()
@@ -99,16 +109,25 @@ def test_rerun_under_open_mpi(first, hosts):
         sonde, hosts, lambda words: hosts.on("node1", *words, *launcher, *rest)))
 
 
-def test_rerun_under_slurm(first, hosts):
+def test_rerun_under_slurm(first, hosts, slurm):
     sonde, recording, _, _ = first
     variable, srun, *rest = printed_command(sonde, recording, "slurm")
-    try:
-        slurm = Slurm(hosts)
-    except Unavailable as reason:
-        pytest.skip(f"missing privilege: {reason}")
-    with slurm:
-        assert_as_predicted(first, *record(sonde, hosts, lambda words: slurm.command(
-            "salloc", "-N4", "--exclusive", "env", variable, *words, srun, "--mpi=pmix", *rest)))
+    assert_as_predicted(first, *record(sonde, hosts, lambda words: slurm.command(
+        "salloc", "-N4", "--exclusive", "env", variable, *words, srun, "--mpi=pmix", *rest)))
+
+
+def test_a_run_under_srun_is_advised_for_srun(first, slurm):
+    sonde = first[0]
+    srun = ["srun", "--mpi=pmix", "-N2", "--ntasks-per-node=2"]
+    job = ["./halo", "--grid", "2,2,1", "--size", "8,48,24", "--steps", "5"]
+    for command in ([*srun, sonde.path, "run", "-o", "under", "--", *job],
+                    [sonde.path, "run", "-o", "around", "--", *srun, *job]):
+        run(slurm.command(*command), cwd=sonde.directory).expect()
+    advice = sonde("report", "under", "--section", "placement").expect().stdout
+    assert "sonde place under --format slurm" in " ".join(advice.split())
+    said = sonde("place", "around", "--format", "slurm").expect().stderr
+    assert "srun --mpi=pmix -n 4" in said
+    assert "lose shared memory" not in " ".join(said.split())
 
 
 def hosts_of_ranks(result):

@@ -89,7 +89,7 @@ static void *compute(struct analysis_context *context)
     }
     int32_t nodes = (int32_t)profile->nodes.count, *capacities = xcalloc(nodes, sizeof *capacities);
     for (int32_t node = 0; node < nodes; node++)
-        capacities[node] = (int32_t)profile->nodes.items[node].ranks.count;
+        capacities[node] = recorded_capacity(profile, node);
     double *load = recorded_load(profile, false);
     advice->traffic = place_traffic_create(graph);
     struct comparison_request request = {
@@ -119,12 +119,23 @@ static void destroy(void *result)
 
 const struct analysis placement_analysis = {compute, destroy};
 
+/* Under a launcher or around a script, the recorded command does not name the launcher. In a Slurm
+ * job, srun is then the one that is sure to be there. */
+static bool is_for_srun(const struct profile *profile)
+{
+    const char *command = profile_fact(profile, "command");
+    const char *scheduler = profile_fact(profile, "scheduler");
+    if (command && (strstr(command, "mpirun") || strstr(command, "mpiexec")))
+        return false;
+    return (command && strstr(command, "srun")) || (scheduler && strcmp(scheduler, "slurm") == 0);
+}
+
 static const char *likely_format(const struct profile *profile)
 {
-    const char *command = profile_fact(profile, "command"), *library = profile->library;
+    const char *library = profile->library;
     if (strcasestr(library, "cray"))
         return "cray";
-    if (command && strstr(command, "srun"))
+    if (is_for_srun(profile))
         return "slurm";
     if (strstr(library, "Open MPI"))
         return strstr(library, "Open MPI v4") || strstr(library, "Open MPI v3") ? "openmpi4"

@@ -18,6 +18,16 @@ int32_t *recorded_placement(const struct profile *profile)
     return node_of;
 }
 
+int32_t recorded_capacity(const struct profile *profile, size_t node)
+{
+    const struct profile_node *nodes = profile->nodes.items;
+    bool part_filled = node + 1 == profile->nodes.count && nodes[node].cpus == nodes[0].cpus &&
+                       nodes[node].ranks.count < nodes[0].ranks.count;
+    for (size_t other = 1; part_filled && other < node; other++)
+        part_filled = nodes[other].ranks.count == nodes[0].ranks.count;
+    return (int32_t)nodes[part_filled ? 0 : node].ranks.count;
+}
+
 double *recorded_load(const struct profile *profile, bool memory)
 {
     if (!profile)

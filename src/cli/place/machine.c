@@ -1,6 +1,7 @@
 /* Works out the nodes to plan for: how many, their capacities, names, switches and topologies. */
 #include "cli/place/machine.h"
 
+#include "analysis/placement/comparison.h"
 #include "base/limits.h"
 #include "base/line_reader.h"
 #include "base/memory.h"
@@ -21,6 +22,11 @@ struct listed {
     struct names names;
     VEC(int32_t) slots;
     bool counted; /* some host has a count, or is repeated */
+
+    /* The latest mention of a host: which, the room that it added, and whether it gave a count. */
+    uint32_t last;
+    int32_t last_slots;
+    bool last_counted;
 };
 
 /* Anything else could be taken for a launcher's own syntax, or a shell's. */
@@ -39,7 +45,8 @@ static bool take_count(const char **at, int32_t *count)
     return valid;
 }
 
-/* `name` may end in ":COUNT". Open MPI's "slots=COUNT" is about the host before it. */
+/* `name` may end in ":COUNT". Open MPI's "slots=COUNT" is about the host before it, and its
+ * "max_slots=COUNT" only limits oversubscription. */
 static int list_host(struct listed *listed, char *name, struct error *err)
 {
     char *mark = strpbrk(name, ":=");
@@ -47,20 +54,26 @@ static int list_host(struct listed *listed, char *name, struct error *err)
     int32_t slots;
     if (!take_count(&digits, &slots) || *digits)
         return error_set(err, "\"%s\" does not end in a count of ranks, as in node1:16", name);
-    listed->counted |= mark != NULL;
-    if (listed->slots.count && strncmp(name, "slots=", 6) == 0) {
-        listed->slots.items[listed->slots.count - 1] = slots;
+    bool is_limit = strncmp(name, "max_slots=", 10) == 0 || strncmp(name, "max-slots=", 10) == 0;
+    if (listed->slots.count && is_limit && listed->last_counted)
         return 0;
+    listed->counted |= mark != NULL;
+    listed->last_counted = mark != NULL;
+    if (listed->slots.count && (is_limit || strncmp(name, "slots=", 6) == 0)) {
+        listed->slots.items[listed->last] -= listed->last_slots;
+    } else {
+        if (mark && *mark == ':')
+            *mark = '\0';
+        if (!is_host_name(name))
+            return error_set(err, "\"%s\" is not a host name", name);
+        listed->last = names_add(&listed->names, name);
+        listed->counted |= listed->last < listed->slots.count;
+        VEC_EXTEND(&listed->slots, (size_t)listed->last + 1);
     }
-    if (mark && *mark == ':')
-        *mark = '\0';
-    if (!is_host_name(name))
-        return error_set(err, "\"%s\" is not a host name", name);
-    uint32_t id = names_add(&listed->names, name);
-    listed->counted |= id < listed->slots.count;
-    VEC_EXTEND(&listed->slots, (size_t)id + 1);
-    if ((listed->slots.items[id] += slots) > LIMIT_RANKS)
-        return error_set(err, "%s has more than %d ranks", name, LIMIT_RANKS);
+    listed->last_slots = slots;
+    if ((listed->slots.items[listed->last] += slots) > LIMIT_RANKS)
+        return error_set(err, "%s has more than %d ranks", listed->names.texts.items[listed->last],
+                         LIMIT_RANKS);
     return 0;
 }
 
@@ -159,18 +172,19 @@ static int32_t implied_capacity(const struct settings *settings, const struct pr
     return (int32_t)most;
 }
 
-/* A last node that is like the first but had fewer ranks was only part-filled. */
 static void take_recorded_capacities(const struct profile *profile, int32_t spare,
                                      struct machine *machine)
 {
-    const struct profile_node *first = profile->nodes.items;
-    VEC_FOR (node, &profile->nodes) {
-        bool part_filled = node == first + profile->nodes.count - 1 && node->cpus == first->cpus &&
-                           node->ranks.count < first->ranks.count;
-        VEC_PUSH(&machine->capacities, (int32_t)(part_filled ? first : node)->ranks.count);
-    }
-    while (spare--)
-        VEC_PUSH(&machine->capacities, (int32_t)first->ranks.count);
+    for (size_t node = 0; node < profile->nodes.count + spare; node++)
+        VEC_PUSH(&machine->capacities,
+                 recorded_capacity(profile, node < profile->nodes.count ? node : 0));
+}
+
+/* Where full nodes would leave one of those that were asked for empty, the ranks are shared out. */
+static void share_out(int32_t ranks, int32_t nodes, struct machine *machine)
+{
+    for (int32_t node = 0; node < nodes && node < ranks; node++)
+        VEC_PUSH(&machine->capacities, ranks / nodes + (node < ranks % nodes));
 }
 
 static int size_nodes(const struct settings *settings, const struct profile *profile, int32_t ranks,
@@ -206,6 +220,10 @@ static int size_nodes(const struct settings *settings, const struct profile *pro
     if (!each)
         return error_set(err,
                          "a matrix does not say how many ranks a node takes: give --per-node K");
+    if (!per_node && !spare && (int64_t)each * (nodes - 1) >= ranks) {
+        share_out(ranks, nodes, machine);
+        return 0;
+    }
     nodes = nodes ? nodes : (ranks + each - 1) / each + spare;
     while (machine->capacities.count < (size_t)nodes)
         VEC_PUSH(&machine->capacities, each);

@@ -303,7 +303,8 @@ static void write_slurm(const struct launch_plan *plan, struct launch_text *text
         buffer_printf(&text->file, "\n");
     }
     struct buffer line = begin(plan, "SLURM_HOSTFILE=");
-    buffer_printf(&line, " srun -n %d --distribution=arbitrary", plan->ranks);
+    buffer_printf(&line, " srun%s%s -n %d --distribution=arbitrary", *plan->srun_mpi ? " " : "",
+                  plan->srun_mpi, plan->ranks);
     add_cpus_a_task(plan, &line);
     if (has_cpu_list(plan)) {
         buffer_printf(&line, " --cpu-bind=mask_cpu:");
@@ -313,7 +314,7 @@ static void write_slurm(const struct launch_plan *plan, struct launch_text *text
     }
     finish(plan, srun_label(plan), &line, text);
     warn_of_names(plan, text);
-    if (period_of(plan) != plan->ranks)
+    if (!plan->open_mpi && period_of(plan) != plan->ranks)
         VEC_PUSH(
             &text->warnings,
             xstrdup("Under this layout, MPICH and libraries built on it may take each rank for "

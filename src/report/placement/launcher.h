@@ -14,6 +14,8 @@ struct launch_plan {
     char *const *hosts;                            /* by node; NULL if their names are unknown */
     const char *file;                              /* where the text will be */
     const char *program;                           /* and its arguments, ready for a shell */
+    bool open_mpi;                                 /* the program is known to use it */
+    const char *srun_mpi;                          /* the --mpi option that the run had, or "" */
 };
 
 struct launch_command {
