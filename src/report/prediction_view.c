@@ -43,6 +43,9 @@ static char *limit_text(const struct prediction *prediction)
     else
         buffer_printf(&text, "Efficiency stays above %s up to %s ranks.", least.text,
                       units_exact(LIMIT_RANKS).text);
+    if (prediction->surely_until != prediction->pays_until)
+        buffer_printf(&text, " At the high end of the range, scaling stops paying after %s ranks.",
+                      units_exact((uint64_t)prediction->surely_until).text);
     if (prediction->fastest)
         buffer_printf(&text, " Beyond %s ranks the run gets no quicker.",
                       units_exact((uint64_t)prediction->fastest).text);
@@ -106,6 +109,8 @@ json_t *prediction_view_json(const struct prediction *prediction)
     json_t *limit = json_put_object(document, "limit");
     json_put_number(limit, "efficiency", prediction->least_efficiency);
     json_put_natural(limit, "ranks", prediction->pays_until ? prediction->pays_until : -1);
+    json_put_natural(limit, "least_ranks",
+                     prediction->surely_until ? prediction->surely_until : -1);
     json_put_natural(limit, "fastest_ranks", prediction->fastest ? prediction->fastest : -1);
     json_put_owned(limit, "text", limit_text(prediction));
 

@@ -55,6 +55,16 @@ def test_strong_scaling_shrinks_work_and_faces_until_it_stops_paying(sonde, run)
     assert found["limit"]["fastest_ranks"] > limit
 
 
+def test_the_limit_has_a_range_too(sonde, run):
+    options = [run, "--scaling", "strong", "--ranks"]
+    limit = predict(sonde, *options, "64")["limit"]
+    least = limit["least_ranks"]
+    rows = predict(sonde, *options, f"{least},{2 * least}")["predictions"]
+    assert [row["efficiency"] * row["seconds"] / row["high_seconds"] >= 0.5 for row in rows] == [
+        True, False]
+    assert least < limit["ranks"] and f"paying after {least:,} ranks" in limit["text"]
+
+
 def test_several_runs_show_the_kind_of_scaling_and_the_serial_part(sonde):
     # A step takes 1 / rate: 0.25 s, 0.1 s, and so by Amdahl's law 0.05 s + 3.2 s / ranks.
     runs = [synthetic_run(sonde, "--ranks", ranks, "--rate", rate, "--imbalance", "0")
@@ -188,6 +198,7 @@ def test_runs_that_cannot_support_a_prediction_are_refused(sonde, run):
     alone = sonde.record(["true"]).folder
     assert "one rank" in refusal(alone)
     assert "runs disagree" in refusal(run, alone)
+    assert "runs disagree" in refusal(run, "--check", alone)
     assert "cannot check" in refusal(run, "--check", run)
     assert "--machine" in sonde("predict", run).expect(2).stderr
 

@@ -134,6 +134,20 @@ def test_an_unknown_pattern_is_said_to_be(sonde, shapes):
     assert row["high_seconds"] > 5 * row["seconds"] > 0
 
 
+def test_a_butterfly_on_eight_ranks_is_not_silently_a_grid(sonde):
+    run = sonde.record(OPENMPI.launch(8, OPENMPI.compile("crowd.c"), "butterfly"))
+    for options, warnings in ([], 1), (["--axes", "3"], 0):
+        found = predict(sonde, run.folder, *UNTIMED, "--ranks", "64", *options)
+        assert sum("also a butterfly" in text for text in found["warnings"]) == warnings
+
+
+def test_four_ranks_that_all_talk_are_not_taken_for_a_ring(sonde):
+    run = sonde.record(OPENMPI.launch(4, OPENMPI.compile("crowd.c")))
+    found = predict(sonde, run.folder, *UNTIMED, "--ranks", "64")
+    assert found["predictions"][0]["dims"] is None
+    assert "pattern is unknown" in found["warnings"][0]
+
+
 @pytest.fixture(scope="module")
 def on_gpus(new_sonde):
     """On stand-ins for CUDA and NCCL: a ring whose bytes are copied each way, and one kernel."""

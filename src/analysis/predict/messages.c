@@ -144,6 +144,13 @@ static bool declared_lattice(const struct profile *profile, struct lattice *latt
     return false;
 }
 
+/* A ring in which each rank reaches all the others could be any pattern at a larger size. */
+static bool joins_everyone(const struct pattern_term *term)
+{
+    return term->grid->axes == 1 && term->grid->cells > 2 &&
+           (int32_t)term->directions.count >= term->grid->cells - 1;
+}
+
 static void add_main_lattice(struct sorting *sorting, const struct pattern *pattern)
 {
     const struct pattern_term *term = pattern_main_grid(pattern);
@@ -152,7 +159,7 @@ static void add_main_lattice(struct sorting *sorting, const struct pattern *patt
         declared.sweep = term && term->kind == PATTERN_SWEEP;
         add_lattice(sorting, declared, NULL);
     }
-    if (term)
+    if (term && !joins_everyone(term))
         add_lattice(sorting, lattice_of(term), term);
     else if (sorting->graph->ranks == 2)
         add_lattice(sorting, (struct lattice){.axes = 1, .dims = {2}}, NULL);
@@ -352,10 +359,12 @@ struct messages messages_recorded(struct analysis_context *context, const struct
         if (term->operations || term->kind == PATTERN_BISECTION)
             continue;
         if (term->kind == PATTERN_STENCIL || term->kind == PATTERN_SWEEP ||
-            term->kind == PATTERN_RING || term->kind == PATTERN_SHIFT)
-            add_lattice(&sorting, lattice_of(term), term);
-        else
+            term->kind == PATTERN_RING || term->kind == PATTERN_SHIFT) {
+            if (!joins_everyone(term))
+                add_lattice(&sorting, lattice_of(term), term);
+        } else {
             add_other_term(&sorting, term);
+        }
     }
     add_rest(&sorting, layout);
     add_collectives(&result, context->profile);

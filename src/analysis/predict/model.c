@@ -26,17 +26,22 @@ static const char *program_of(const struct workload *run)
     return basename(run->context->profile->step->executable);
 }
 
+int model_check_program(const struct workload *known, const struct workload *run, struct error *err)
+{
+    if (strcmp(program_of(run), program_of(known)) == 0)
+        return 0;
+    return error_set(err, "the runs disagree: %s is of %s, but %s is of %s", run->name,
+                     program_of(run), known->name, program_of(known));
+}
+
 static int read_runs(struct model *model, struct error *err)
 {
     VEC_FOR (profile, &model->request->runs) {
         VEC_EXTEND(&model->runs, model->runs.count + 1);
         struct workload *run = &model->runs.items[model->runs.count - 1];
-        if (workload_read(run, *profile, err) != 0)
+        if (workload_read(run, *profile, err) != 0 ||
+            model_check_program(model->runs.items, run, err) != 0)
             return -1;
-        if (strcmp(program_of(run), program_of(model->runs.items)) != 0)
-            return error_set(err, "the runs disagree: %s is of %s, but %s is of %s", run->name,
-                             program_of(run), model->runs.items->name,
-                             program_of(model->runs.items));
     }
     vec_sort(model->runs.items, model->runs.count, sizeof *model->runs.items, compare_runs);
     model->base = model->runs.items;
@@ -215,6 +220,22 @@ bool model_may_have_more_axes(const struct model *model)
 {
     const struct lattice *lattice = small_lattice(model);
     return lattice && lattice->axes < 3 && !model->request->growth.axes;
+}
+
+/* Diagonals would show a stencil. */
+bool model_may_be_butterfly(const struct model *model)
+{
+    const struct lattice *lattice = small_lattice(model);
+    if (!lattice || lattice->axes < 3 || model->request->growth.axes || model->request->growth.dims)
+        return false;
+    VEC_FOR (direction, &lattice->directions) {
+        int moves = 0;
+        for (int axis = 0; axis < lattice->axes; axis++)
+            moves += direction->offset[axis] != 0;
+        if (moves > 1)
+            return false;
+    }
+    return true;
 }
 
 /* One message a step to each neighbour cannot be the messages of two faces. */

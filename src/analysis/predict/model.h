@@ -42,6 +42,10 @@ struct scenario {
 int model_build(struct model *model, const struct predict_request *request, struct error *err);
 void model_clear(struct model *model);
 
+/* Fails unless both runs are of one program. */
+int model_check_program(const struct workload *known, const struct workload *run,
+                        struct error *err);
+
 /* The request's what-ifs at `ranks`, but for its grid and its listed placement. */
 struct scenario model_scenario(const struct model *model, int32_t ranks);
 
@@ -54,6 +58,7 @@ double model_step_ratio(const struct model *model, const struct workload *run);
 
 /* What a small grid left open, and the request did not settle. */
 bool model_may_have_more_axes(const struct model *model);
+bool model_may_be_butterfly(const struct model *model);
 bool model_may_be_periodic(const struct model *model);
 
 /* In range.c: sets an evaluated row's `low` and `high`. */

@@ -78,6 +78,8 @@ static int score_check(struct job *job, const struct profile *profile, struct er
     struct workload run;
     struct prediction_score result;
     int status = workload_read(&run, profile, err);
+    if (status == 0 && job->model.base)
+        status = model_check_program(job->model.base, &run, err);
     VEC_FOR (input, &job->model.request->runs)
         if (status == 0 && (*input)->step->world == profile->step->world &&
             (*input)->step->started == profile->step->started &&
@@ -125,8 +127,14 @@ static void find_limits(struct job *job)
         struct prediction_row row;
         if (model_evaluate(&job->model, &scenario, &row, NULL) != 0)
             break;
-        if (!prediction->pays_until && efficiency_of_row(job, &row) < prediction->least_efficiency)
+        double efficiency = efficiency_of_row(job, &row);
+        if (!prediction->pays_until && efficiency < prediction->least_efficiency)
             prediction->pays_until = ranks;
+        if (!prediction->surely_until) {
+            model_range(&job->model, &scenario, &row);
+            if (efficiency * fmin(row.seconds / row.high, 1) < prediction->least_efficiency)
+                prediction->surely_until = ranks;
+        }
         if (row.seconds < least * (1 - LEAST_SAVING)) {
             least = row.seconds;
             fastest = row.ranks;

@@ -93,6 +93,7 @@ struct prediction {
     /* From doubling the reference: the last count that is efficient enough and the quickest, each 0
      * if that is beyond LIMIT_RANKS. */
     int32_t pays_until, fastest;
+    int32_t surely_until; /* as `pays_until`, at the high end of the range */
 
     sentences assumptions;
     sentences warnings; /* reasons to doubt it */

@@ -139,6 +139,10 @@ static void warn_of_pattern(const struct model *model, sentences *list)
             "%d ranks are too few to show whether the grid has more axes. The range allows "
             "for three: give --axes, or record 8 ranks or more.",
             base->layout.ranks);
+    if (model_may_be_butterfly(model))
+        say(list, "A grid with only axes of 2 is also a butterfly, which would gain a partner with "
+                  "each doubling. Times and range are for a grid: confirm that with --axes, or "
+                  "record more ranks.");
     if (model_may_be_periodic(model))
         say(list,
             "Axes of 2 do not show whether they wrap around, and are taken as open. The range "

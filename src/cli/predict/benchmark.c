@@ -35,7 +35,9 @@ static int run_line(struct buffer *line, const char *what, const char *if_missin
                     struct error *err)
 {
     command_say("%s:%s", what, buffer_text(line));
-    int status = system(buffer_text(line)); /* NOLINT(cert-env33-c): the user's own command */
+    char *command = xformat("exec >&2;%s", buffer_text(line)); /* standard output is for results */
+    int status = system(command); /* NOLINT(cert-env33-c): the user's own command */
+    free(command);
     free(line->data);
     if (status == -1)
         return error_system(err, errno, "%s failed", what);
@@ -61,7 +63,6 @@ static int build(const struct benchmark *benchmark, const char *program, struct 
     add_word(&line, source);
     add_word(&line, "-o");
     add_word(&line, program);
-    buffer_printf(&line, " >&2");
     free(source);
     return run_line(&line, "building the benchmark",
                     "the compiler was not found; load its module, or give --compiler", err);
@@ -79,8 +80,8 @@ static int launch(const struct benchmark *benchmark, const char *program, const 
     if (benchmark->gpu)
         buffer_printf(&line, " >");
     add_word(&line, results);
-    if (!benchmark->gpu)
-        buffer_printf(&line, "%s >&2", benchmark->quick ? " quick" : "");
+    if (!benchmark->gpu && benchmark->quick)
+        add_word(&line, "quick");
     return run_line(&line, "running the benchmark",
                     "the launcher was not found; give one after \"--\"", err);
 }
