@@ -209,7 +209,8 @@ static int run(const struct settings *settings, struct error *err)
          .timeout_ms = (int)ceil(settings_number(settings, "timeout") * 1000),
          .retries = (int)settings_integer(settings, "retries"),
          .tables = action->tables,
-         .data_only = settings_switch(settings, "data-only")},
+         .data_only = settings_switch(settings, "data-only"),
+         .unlinked = action->run == fabric_show_counters},
     };
     const char *device = settings_text(settings, "device");
     if (device && read_device(device, &request.live, err) < 0)
@@ -226,7 +227,7 @@ const struct command cmd_fabric = {
              "jobs RUN... [--from FILE --tables PATH] [--format json]\n"
              "watch [--server URL] [--interval SECONDS] [--format json]",
     .description =
-        "discover lists the switches, hosts and links. counters reads every linked port once. "
+        "discover lists the switches, hosts and links. counters reads every port once. "
         "route follows the forwarding tables between two hosts, nodes, GUIDs or LIDs. jobs "
         "estimates which links recorded runs use and share. watch sweeps the counters, reports "
         "changes and faults, and feeds a server.\n"

@@ -26,7 +26,7 @@ struct fabric_live {
     pid_t poller;
     int socket;
     int output; /* what the poller's libraries print */
-    bool stuck;
+    bool stuck, sweeping;
     struct buffer answer;
 };
 
@@ -65,10 +65,9 @@ static int explain_end(const struct fabric_live *live, struct error *err)
                      line_trim(words));
 }
 
-static int ask(struct fabric_live *live, enum talk_kind request, const void *bytes, size_t length,
-               struct error *err)
+/* A request that could not be sent shows here, as the poller's end. */
+static int await_answer(struct fabric_live *live, struct error *err)
 {
-    talk_send(live->socket, request, bytes, length);
     errno = 0;
     enum talk_kind kind = talk_receive(live->socket, &live->answer);
     live->stuck = kind == TALK_ENDED && errno == EAGAIN;
@@ -89,9 +88,11 @@ struct fabric_live *fabric_live_open(const struct live_options *options, struct 
     }
     struct fabric_live *live = xcalloc(1, sizeof *live);
     live->socket = live->output = -1;
-    if (spawn(live, program, err) == 0 &&
-        ask(live, TALK_DISCOVER, options, sizeof *options, err) == 0)
-        *fabric = fabric_decode(live->answer.data, live->answer.length, err);
+    if (spawn(live, program, err) == 0) {
+        talk_send(live->socket, TALK_DISCOVER, options, sizeof *options);
+        if (await_answer(live, err) == 0)
+            *fabric = fabric_decode(live->answer.data, live->answer.length, err);
+    }
     free(program);
     if (*fabric)
         return live;
@@ -99,10 +100,19 @@ struct fabric_live *fabric_live_open(const struct live_options *options, struct 
     return NULL;
 }
 
+void fabric_live_start_sweep(struct fabric_live *live)
+{
+    if (!live->sweeping)
+        talk_send(live->socket, TALK_SWEEP, NULL, 0);
+    live->sweeping = true;
+}
+
 int fabric_live_sweep(struct fabric_live *live, struct fabric_sweep *sweep, struct error *err)
 {
     *sweep = (struct fabric_sweep){0};
-    if (ask(live, TALK_SWEEP, NULL, 0, err) < 0)
+    fabric_live_start_sweep(live);
+    live->sweeping = false;
+    if (await_answer(live, err) < 0)
         return -1;
     return fabric_sweep_decode(live->answer.data, live->answer.length, sweep, err);
 }

@@ -11,6 +11,7 @@ struct live_options {
     int window, timeout_ms, retries;
     bool tables;    /* read the forwarding tables too */
     bool data_only; /* in a sweep, send no query for the errors alone */
+    bool unlinked;  /* sweep the switches' ports without a link too */
 };
 
 struct fabric_live;
@@ -19,6 +20,9 @@ struct fabric_live;
 struct fabric_live *fabric_live_open(const struct live_options *options, struct fabric **fabric,
                                      struct error *err);
 void fabric_live_close(struct fabric_live *live);
+
+/* Starts the sweep that the next fabric_live_sweep gives, so that the caller can work meanwhile. */
+void fabric_live_start_sweep(struct fabric_live *live);
 
 /* Leaves `topology` 0. After a failure, only closing is of use. */
 int fabric_live_sweep(struct fabric_live *live, struct fabric_sweep *sweep, struct error *err);

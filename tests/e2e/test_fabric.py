@@ -139,6 +139,33 @@ def test_a_dead_port_stops_nothing_and_a_lossy_one_is_asked_again(sonde, small):
     assert [(port["node"], port["port"]) for port in silent] == [("leaf000", 4)]
 
 
+def test_a_port_that_lost_its_link_keeps_its_counters(sonde):
+    network = fat_tree(3, per_leaf=4, spines=0)
+    with Simulator(network) as fabric:
+        assert len(ports_of(sonde, fabric)) == 6
+        fabric.unlink("leaf000", 2)
+        fabric.set_counter("leaf000", 2, "SymbolErrorCounter", 9)
+        ports = ports_of(sonde, fabric)
+    assert [(end, port["symbol_errors"]) for end, port in ports.items()
+            if not port["linked"]] == [(("leaf000", 2), 9)]
+
+
+def test_a_lost_description_is_asked_for_again(sonde, small):
+    description = 0x10
+    small.console(*(f'Error "node{host:04}"[1] 70 {description}' for host in range(7)))
+    hosts = ask(sonde, small, "discover", "--retries", "100")["hosts"]
+    assert [host["name"] for host in hosts] == [f"node{host:04}" for host in range(8)]
+
+
+def test_sweeps_that_are_overdue_each_come_once_and_in_order(sonde, tiers):
+    result = sonde("fabric", "watch", "--interval", "1ms", "--count", "6", "--format", "json",
+                   *PATIENT, env=tiers.variables()).expect()
+    sweeps = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [(sweep["ports"], sweep["unanswered"]) for sweep in sweeps] == [
+        (2 * tiers.network.link_count, 0)] * 6
+    assert all(a["time"] < b["time"] for a, b in zip(sweeps, sweeps[1:]))
+
+
 def test_without_a_subnet_manager_there_are_links_but_no_counters(sonde):
     with Simulator(fat_tree(2, per_leaf=2, spines=0), manager=False) as fabric:
         assert len(ask(sonde, fabric, "discover")["links"]) == 2

@@ -176,6 +176,35 @@ def test_changes_findings_and_topologies_have_a_past_that_survives_a_kill(site, 
     assert poller.codes(site) == []
 
 
+def test_flapping_slowness_and_silence_raise_alerts_that_end(site, poller):
+    def alerts(*rules):
+        def firing():
+            found = {alert["rule"]: alert["text"]
+                     for alert in site.get("alerts", state="firing")["alerts"]
+                     if alert["subject"].split()[0] == poller.name}
+            return [found] if set(found) == set(rules) else None
+        return wait_until(firing, f"just the alerts {rules}")[0]
+
+    poller.topology(0)
+    poller.sweep(0)
+    poller.sweep(10, link_downed=3)
+    poller.lines += ["lanes 1", "link %s %d %s %d" % LINKS[3], "lanes 4"]
+    poller.topology(15, LINKS[:3])
+    poller.sweep(20)
+    poller.send(site)
+    texts = alerts("fabric_flapping", "fabric_slow", "fabric_silent")
+    assert "s1 port 2 and s3 port 1 is flapping: it went down 3 times" in texts["fabric_flapping"]
+    assert "s2 port 2 and s3 port 2 runs at 1x EDR, but it has run at 4x" in texts["fabric_slow"]
+    assert f'"{poller.name}" has not been swept since' in texts["fabric_silent"]
+
+    now = int(time.time()) - poller.began
+    poller.topology(now - 600)
+    poller.sweep(now - 600)
+    poller.sweep(now)
+    poller.send(site)
+    alerts()
+
+
 def test_messages_count_once_and_wrong_ones_are_refused(site, poller):
     poller.topology(0)
     poller.sweep(0)

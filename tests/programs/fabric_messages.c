@@ -2,6 +2,7 @@
  *
  *   link NAME PORT NAME PORT   a 4x EDR link for the next topology. A name is a letter, s for a
  *                              switch, and a number, which is the GUID
+ *   lanes NUMBER               of the links that follow, in place of 4
  *   topology SECONDS FILE
  *   set NAME PORT KEY VALUE    a counter, by its key in JSON, for the sweeps that follow
  *   sweep SECONDS FILE */
@@ -19,6 +20,7 @@ enum {
 static struct fabric_builder *builder;
 static struct fabric *fabric;
 static struct fabric_sweep sweep;
+static uint8_t lanes = 4;
 
 static struct fabric_end end_of(const char *name, const char *port)
 {
@@ -28,7 +30,7 @@ static struct fabric_end end_of(const char *name, const char *port)
                                .description = name,
                                .port_count = is_switch ? 64 : 1,
                                .port = (uint8_t)strtol(port, NULL, 10),
-                               .rate = {4, SPEED_EDR}};
+                               .rate = {lanes, SPEED_EDR}};
 }
 
 static int save(struct buffer *message, const char *path)
@@ -86,6 +88,10 @@ static int obey(char words[WORDS][256])
     struct fabric_end end = end_of(words[1], words[2]), peer = end_of(words[3], words[4]);
     if (strcmp(words[0], "link") == 0)
         return fabric_builder_link(builder, &end, &peer, NULL);
+    if (strcmp(words[0], "lanes") == 0) {
+        lanes = (uint8_t)strtol(words[1], NULL, 10);
+        return 0;
+    }
     if (strcmp(words[0], "set") == 0)
         return set_counter(end, words[3], words[4]);
     int64_t time = strtoll(words[1], NULL, 10) * 1000000000;
@@ -107,7 +113,7 @@ int main(void)
     for (char line[1024]; fgets(line, sizeof line, stdin);) {
         char words[WORDS][256] = {0};
         if (sscanf(line, "%255s %255s %255s %255s %255s", words[0], words[1], words[2], words[3],
-                   words[4]) < 3 ||
+                   words[4]) < 2 ||
             obey(words) != 0) {
             fprintf(stderr, "cannot do: %s", line);
             return 1;

@@ -59,6 +59,26 @@ static void print_sweep(const struct fabric *fabric, const struct fabric_sweep *
     text_table_finish(table, stdout);
 }
 
+static bool is_linked(const struct fabric_port *port)
+{
+    return port->peer != INDEX_NONE || port->silent;
+}
+
+/* A port that has lost its link still holds the errors that tell why. */
+static void drop_unused_ports(const struct fabric *fabric, struct fabric_sweep *sweep)
+{
+    size_t kept = 0;
+    VEC_FOR (reading, &sweep->readings) {
+        uint32_t at = fabric_port_by_guid(fabric, reading->guid, reading->port);
+        bool used = is_linked(&fabric->ports.items[at]);
+        for (int counter = 0; counter < FABRIC_COUNTERS; counter++)
+            used |= reading->present >> counter & 1 && reading->values[counter];
+        if (used)
+            sweep->readings.items[kept++] = *reading;
+    }
+    sweep->readings.count = kept;
+}
+
 static json_t *sweep_json(const struct fabric *fabric, const struct fabric_sweep *sweep)
 {
     json_t *document = json_out_document();
@@ -66,8 +86,9 @@ static json_t *sweep_json(const struct fabric *fabric, const struct fabric_sweep
     json_put_number(document, "seconds", sweep->seconds);
     json_t *ports = json_put_array(document, "ports");
     VEC_FOR (reading, &sweep->readings) {
-        json_t *port =
-            fabric_port_json(fabric, fabric_port_by_guid(fabric, reading->guid, reading->port));
+        uint32_t at = fabric_port_by_guid(fabric, reading->guid, reading->port);
+        json_t *port = fabric_port_json(fabric, at);
+        json_put_bool(port, "linked", is_linked(&fabric->ports.items[at]));
         json_put_bool(port, "answered", reading->present);
         fabric_put_reading(port, reading);
         json_array_append_new(ports, port);
@@ -84,6 +105,7 @@ static int show_fabric(const struct fabric_request *request, struct error *err)
     struct fabric_sweep sweep;
     int status = fabric_live_sweep(live, &sweep, err);
     fabric_live_close(live);
+    drop_unused_ports(fabric, &sweep);
     size_t silent = 0;
     VEC_FOR (reading, &sweep.readings)
         silent += !reading->present;

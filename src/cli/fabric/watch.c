@@ -28,6 +28,7 @@ struct watch {
     bool server_has_it; /* the topology */
     bool hinted;
     double discovered, discovery_seconds;
+    double next; /* when the next sweep is due; infinite if there is none */
     struct error poller_trouble, server_trouble; /* as last said */
 };
 
@@ -136,6 +137,9 @@ static int make_round(struct watch *watch, bool *hopeless, struct error *err)
         note_trouble(&watch->poller_trouble, why.text, "the fabric answers again");
     if (!watch->live)
         return error_set(err, "the last sweep failed");
+    /* A sweep that is already due does not wait for this one to be posted and judged. */
+    if (now() >= watch->next && !stopping && !discovery_is_due(watch))
+        fabric_live_start_sweep(watch->live);
     sweep.topology = watch->digest;
     enum client_result result = watch->client ? feed(watch, &sweep, err) : CLIENT_DONE;
     watch->hinted |= journal_sweep(watch->journal, watch->fabric, &sweep);
@@ -156,10 +160,11 @@ static int run(struct watch *watch, struct error *err)
 {
     const struct settings *settings = watch->request.settings;
     int64_t count = settings_integer(settings, "count");
-    double next = now();
+    watch->next = now();
     for (int64_t round = 1; !stopping; round++) {
         bool hopeless = false;
         struct error why = {""};
+        watch->next += round == count ? INFINITY : settings_number(settings, "interval");
         int status = make_round(watch, &hopeless, &why);
         if (fflush(stdout) != 0)
             break;
@@ -168,8 +173,8 @@ static int run(struct watch *watch, struct error *err)
         if (watch->live)
             note_trouble(&watch->server_trouble, status < 0 ? why.text : "",
                          "the server answers again");
-        next = fmax(next + settings_number(settings, "interval"), now());
-        sleep_until(next);
+        watch->next = fmax(watch->next, now());
+        sleep_until(watch->next);
     }
     return 0;
 }

@@ -123,6 +123,31 @@ static void add_node(struct fabric_builder *builder, ibnd_node_t *node)
     }
 }
 
+static void take_description(void *state, const struct query *query, uint8_t *data)
+{
+    ibnd_node_t **nodes = state;
+    memcpy(nodes[query->about]->nodedesc, data, IB_SMP_DATA_SIZE);
+}
+
+/* The library leaves a description empty when its query is lost, and the host would be nameless. */
+static int ask_lost_descriptions(struct mad_port *port, ibnd_fabric_t *found, struct error *err)
+{
+    VEC(ibnd_node_t *) nodes = {0};
+    query_list queries = {0};
+    for (ibnd_node_t *node = found->nodes; node; node = node->next) {
+        if (*node->nodedesc)
+            continue;
+        VEC_PUSH(&queries, (struct query){.path = &node->path_portid.drpath,
+                                          .attribute = IB_ATTR_NODE_DESC,
+                                          .about = (uint32_t)nodes.count});
+        VEC_PUSH(&nodes, node);
+    }
+    int status = mad_port_ask(port, &queries, take_description, nodes.items, err);
+    free(queries.items);
+    free(nodes.items);
+    return status;
+}
+
 struct table_reading {
     struct fabric *fabric;
     uint32_t *missing; /* by node: blocks that have not come */
@@ -201,13 +226,16 @@ struct fabric *poller_discover(const struct live_options *options, struct mad_po
         ibnd_destroy_fabric(found);
         return NULL;
     }
+    if (!(*port = mad_port_open(options, err)) || ask_lost_descriptions(*port, found, err) < 0) {
+        ibnd_destroy_fabric(found);
+        return NULL;
+    }
     struct fabric_builder *builder = fabric_builder_create();
     for (ibnd_node_t *node = found->nodes; node; node = node->next)
         add_node(builder, node);
     struct fabric *fabric = fabric_builder_finish(builder);
     fabric->time_ns = started;
-    if (!(*port = mad_port_open(options, err)) ||
-        (options->tables && read_tables(*port, found, fabric, err) < 0)) {
+    if (options->tables && read_tables(*port, found, fabric, err) < 0) {
         fabric_destroy(fabric);
         fabric = NULL;
     }

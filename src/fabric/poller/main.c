@@ -4,6 +4,7 @@
 #include "fabric/talk.h"
 #include "fabric/wire.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,10 +15,10 @@ static bool send_result(const struct buffer *message)
     return talk_send(TALK_POLLER_FD, TALK_RESULT, message->data, message->length);
 }
 
-static int serve(struct mad_port *port, const struct fabric *fabric, bool data_only,
-                 struct buffer *message, struct error *err)
+static int serve(struct mad_port *port, const struct fabric *fabric,
+                 const struct live_options *options, struct buffer *message, struct error *err)
 {
-    struct sweeper *sweeper = sweeper_create(port, fabric, data_only);
+    struct sweeper *sweeper = sweeper_create(port, fabric, options);
     int status = 0;
     message->length = 0;
     fabric_encode(fabric, message);
@@ -37,6 +38,9 @@ int main(void)
 {
     /* The command decides when to stop, and then closes the socket. */
     signal(SIGINT, SIG_IGN);
+    /* Then a reply preempts nothing that runs on this node, and replies are taken in bunches. */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     struct buffer message = {0};
     struct live_options options;
     if (talk_receive(TALK_POLLER_FD, &message) != TALK_DISCOVER ||
@@ -49,7 +53,7 @@ int main(void)
     struct error err;
     struct mad_port *port;
     struct fabric *fabric = poller_discover(&options, &port, &err);
-    int status = fabric ? serve(port, fabric, options.data_only, &message, &err) : -1;
+    int status = fabric ? serve(port, fabric, &options, &message, &err) : -1;
     if (status < 0)
         talk_send(TALK_POLLER_FD, TALK_FAILURE, err.text, strlen(err.text));
     mad_port_close(port);

@@ -61,14 +61,16 @@ struct sweeper {
     struct fabric_sweep sweep;
 };
 
-struct sweeper *sweeper_create(struct mad_port *port, const struct fabric *fabric, bool data_only)
+struct sweeper *sweeper_create(struct mad_port *port, const struct fabric *fabric,
+                               const struct live_options *options)
 {
     struct sweeper *sweeper = xcalloc(1, sizeof *sweeper);
-    *sweeper = (struct sweeper){port, data_only};
+    *sweeper = (struct sweeper){port, options->data_only};
     VEC_EXTEND(&sweeper->nodes, fabric->nodes.count);
     size_t starts[FABRIC_MOST_PORTS + 2] = {0};
     VEC_FOR (own, &fabric->ports) {
-        if (own->peer == INDEX_NONE && !own->silent)
+        bool of_switch = fabric->nodes.items[own->node].kind == FABRIC_SWITCH;
+        if (own->peer == INDEX_NONE && !own->silent && !(options->unlinked && of_switch))
             continue;
         VEC_PUSH(&sweeper->targets, (struct target){own->node, own->lid, own->number});
         VEC_PUSH(&sweeper->sweep.readings,

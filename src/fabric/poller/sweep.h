@@ -1,4 +1,4 @@
-/* Reads the counters of every linked port. */
+/* Reads the counters of every linked port, and on request those of the other ports of switches. */
 #ifndef SONDE_FABRIC_POLLER_SWEEP_H
 #define SONDE_FABRIC_POLLER_SWEEP_H
 
@@ -7,7 +7,8 @@
 struct sweeper;
 
 /* `port` and `fabric` must outlive the result. */
-struct sweeper *sweeper_create(struct mad_port *port, const struct fabric *fabric, bool data_only);
+struct sweeper *sweeper_create(struct mad_port *port, const struct fabric *fabric,
+                               const struct live_options *options);
 void sweeper_destroy(struct sweeper *sweeper);
 
 /* Valid until the next call. NULL only if this node's own port fails. */
