@@ -170,10 +170,15 @@ def test_the_api_names_the_link_and_the_heavier_job(scene):
     assert link["unexplained"] == pytest.approx(max(0, 1 - explained / link["rate"]))
     assert link["estimate"] is True
 
-    job = wait_until(lambda: (answer := scene.server.get(f"jobs/{jobs['gentle']['id']}/fabric"))
-                     and answer["links"] and answer["links"][0]["jobs"]
-                     and end(answer["links"][0]["from"]) == scene.uplink and answer, "its links")
     there, back = scene.routes.between(*scene.light), scene.routes.between(*scene.light[::-1])
+
+    def both_ways():
+        """Each host's frames come in their own time."""
+        answer = scene.server.get(f"jobs/{jobs['gentle']['id']}/fabric")
+        ends = [end(each["from"]) for each in answer["links"]]
+        return back[0] in ends and ends[0] == scene.uplink and answer["links"][0]["jobs"] and answer
+
+    job = wait_until(both_ways, "its links")
     assert {end(each["from"]) for each in job["links"]} == {*there, *back}
     assert [other["name"] for other in job["links"][0]["jobs"]] == ["heavy"]
     assert served_route(scene, scene.light) == there

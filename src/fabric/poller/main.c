@@ -4,7 +4,6 @@
 #include "fabric/talk.h"
 #include "fabric/wire.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,9 +37,6 @@ int main(void)
 {
     /* The command decides when to stop, and then closes the socket. */
     signal(SIGINT, SIG_IGN);
-    /* Then a reply preempts nothing that runs on this node, and replies are taken in bunches. */
-    if (sched_getscheduler(0) == SCHED_OTHER)
-        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     struct buffer message = {0};
     struct live_options options;
     if (talk_receive(TALK_POLLER_FD, &message) != TALK_DISCOVER ||
