@@ -19,6 +19,10 @@ def passes(entry: dict[str, str], flags: list[str]) -> bool:
     command = shlex.split(entry["command"])
     if Path(entry["directory"], command[command.index("-o") + 1]).exists():
         return True
+    # A folder that the flags name is searched only where they put it, whatever a library asks.
+    for at in range(len(command) - 1, 0, -1):
+        if command[at] in flags and command[at - 1] == "-isystem":
+            del command[at - 1:at + 1]
     result = subprocess.run([*command, "-fsyntax-only", *flags], cwd=entry["directory"],
                             env={**os.environ, "LC_ALL": "C"}, capture_output=True, text=True)
     if missing := MISSING_FILE.search(result.stderr):

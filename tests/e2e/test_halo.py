@@ -45,3 +45,4 @@ def test_recording_shows_the_faces_and_the_slow_rank(halo, sonde):
     faces = (20 * 32 * 32 * 8, 20)
     assert recording.matrix == {(0, 1): faces, (1, 0): faces}
     assert recording.calls["MPI_Allreduce"]["sync_seconds"]["max_rank"] == 0
+    assert recording.report["pattern"]["meaning"].startswith("Too few pairs exchange messages")

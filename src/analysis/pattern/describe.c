@@ -321,7 +321,9 @@ char *pattern_meaning(const struct pattern *pattern)
             second = &first[i];
 
     struct buffer text = {0};
-    if (pattern->unstructured)
+    if (has_too_few_pairs(pattern))
+        buffer_printf(&text, "too few pairs exchange messages to show a pattern; besides, ");
+    else if (pattern->unstructured)
         buffer_printf(&text, "most point-to-point traffic fits no known pattern; besides, ");
     put_meaning(&text, first);
     if (second && !pattern->unstructured) {

@@ -5,8 +5,8 @@
  * of a binding costs one load and one lookup. */
 #include "probe/core/module.h"
 #include "probe/core/pool.h"
-#include "probe/mpi/startup.h"
 #include "probe/mpi/first_call.h"
+#include "probe/mpi/startup.h"
 
 #include <errno.h>
 #include <unwind.h>
