@@ -9,12 +9,14 @@
 #include <stdlib.h>
 
 #define TEND_PERIOD (SECOND / 2)
+#define LONGEST_TEND_PERIOD (3 * SECOND)
 #define FLUSH_PATIENCE (3 * SECOND)
 #define CLICKHOUSE_PAUSE (SECOND / 25) /* between inserts, each of which makes a part to merge */
 
 enum {
     MOST_WAITING_BYTES = 128 << 20,
     MOST_WAITING = 30000,
+    PAUSE_PER_TENDING = 8,
 };
 
 typedef VEC(struct request *) request_list;
@@ -155,6 +157,15 @@ static bool await_work(struct ingest *ingest, int64_t earliest, int64_t latest, 
     return flush;
 }
 
+/* No frame is stored during a tending, so one that is slow comes less often. */
+static int64_t pause_after_tending(int64_t took)
+{
+    int64_t pause = PAUSE_PER_TENDING * took;
+    return pause < TEND_PERIOD           ? TEND_PERIOD
+           : pause < LONGEST_TEND_PERIOD ? pause
+                                         : LONGEST_TEND_PERIOD;
+}
+
 static void *run(void *argument)
 {
     struct ingest *ingest = argument;
@@ -168,8 +179,9 @@ static void *run(void *argument)
             deliver(ingest, &taken);
         }
         if (flush || monitor_clock() >= next_tending) {
+            int64_t began = monitor_clock();
             tend(ingest);
-            next_tending = monitor_clock() + TEND_PERIOD;
+            next_tending = monitor_clock() + pause_after_tending(monitor_clock() - began);
         }
     }
     free((void *)taken.items);
