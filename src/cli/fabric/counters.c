@@ -6,7 +6,9 @@
 #include "cli/fabric/actions.h"
 #include "fabric/local.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNTER_HEADINGS "Sent|Received|?Wait ticks|<Errors"
 
@@ -79,21 +81,34 @@ static void drop_unused_ports(const struct fabric *fabric, struct fabric_sweep *
     sweep->readings.count = kept;
 }
 
-static json_t *sweep_json(const struct fabric *fabric, const struct fabric_sweep *sweep)
+/* Takes the object, and prints it but for its last `cut` characters. */
+static void print_piece(const char *before, json_t *object, int cut)
+{
+    char *text = json_dumps(object, 0);
+    printf("%s%.*s", before, (int)strlen(text) - cut, text);
+    free(text);
+    json_decref(object);
+}
+
+/* Port by port, since a whole document in memory costs as much as the sweep. */
+static int print_sweep_json(const struct fabric *fabric, const struct fabric_sweep *sweep,
+                            struct error *err)
 {
     json_t *document = json_out_document();
     json_put_number(document, "time", (double)sweep->time_ns / 1e9);
     json_put_number(document, "seconds", sweep->seconds);
-    json_t *ports = json_put_array(document, "ports");
+    json_put_array(document, "ports");
+    print_piece("", document, strlen("]}"));
     VEC_FOR (reading, &sweep->readings) {
         uint32_t at = fabric_port_by_guid(fabric, reading->guid, reading->port);
         json_t *port = fabric_port_json(fabric, at);
         json_put_bool(port, "linked", is_linked(&fabric->ports.items[at]));
         json_put_bool(port, "answered", reading->present);
         fabric_put_reading(port, reading);
-        json_array_append_new(ports, port);
+        print_piece(reading == sweep->readings.items ? "\n " : ",\n ", port, 0);
     }
-    return document;
+    puts("\n]}");
+    return ferror(stdout) ? error_system(err, errno, "cannot write the JSON") : 0;
 }
 
 static int show_fabric(const struct fabric_request *request, struct error *err)
@@ -114,7 +129,7 @@ static int show_fabric(const struct fabric_request *request, struct error *err)
     else if (silent)
         command_say("%zu of %zu ports did not answer", silent, sweep.readings.count);
     if (status == 0 && request->json)
-        status = fabric_print_json(sweep_json(fabric, &sweep), err);
+        status = print_sweep_json(fabric, &sweep, err);
     else if (status == 0)
         print_sweep(fabric, &sweep);
     free(sweep.readings.items);
