@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 import harness
-from harness import Bench, BenchError, estimate
+from harness import Bench, BenchError, estimate, paired_ratio
 
 SHARE_OF_PEER = 0.5
 TIMES_TWO_CLOCK_READS = 2.2
@@ -58,18 +58,18 @@ def launch_peer(peer: Path, ranks: int, program: list[str]) -> Launch:
     return parse(harness.run(command, {"MPIP": os.environ.get("MPIP", "-k0")}))
 
 
-def show_added(bench: Bench, tool: str, launches: list[Blocks]) -> float:
+def show_added(bench: Bench, tool: str, launches: list[Blocks]) -> list[float]:
     """The mean is shown too, since a median of blocks would hide rare, slow calls."""
-    added = estimate([median(blocks.added) for blocks in launches])
+    added = [median(blocks.added) for blocks in launches]
     mean = median(fmean(blocks.added) for blocks in launches)
-    bench.figure(f"  {tool} adds, ns", f"{added:.1f}; mean {mean:.1f}")
-    return added.value
+    bench.figure(f"  {tool} adds, ns", f"{estimate(added):.1f}; mean {mean:.1f}")
+    return added
 
 
 def compare(bench: Bench, ranks: int, program: list[str], clock_ns: float) -> None:
     variants = {str(peer): partial(launch_peer, peer, ranks, program) for peer in bench.peers}
     variants["Sonde"] = partial(launch_sonde, bench, ranks, program)
-    peers = harness.interleave(variants, bench.rounds(5), warm_up=False)
+    peers = harness.interleave(variants, bench.rounds(21), warm_up=False)
     sonde = peers.pop("Sonde")
 
     for pattern in sonde[0]:
@@ -83,11 +83,12 @@ def compare(bench: Bench, ranks: int, program: list[str], clock_ns: float) -> No
                 peer_costs.append(show_added(bench, Path(path).name, blocks))
             else:
                 bench.figure(f"  {Path(path).name}", "not measured: it wraps no MPI_Sendrecv")
-        if peer_costs and min(peer_costs) > 0:
-            bench.figure("  Sonde / two clock reads", f"{added / clock_ns:.2f}")
-            bench.goal("  Sonde / peer", added / min(peer_costs), at_most=SHARE_OF_PEER)
+        clocks, cheapest = median(added) / clock_ns, min(peer_costs, key=median, default=[0.0])
+        if min(cheapest) > 0:
+            bench.figure("  Sonde / two clock reads", f"{clocks:.2f}")
+            bench.goal("  Sonde / peer", paired_ratio(added, cheapest), at_most=SHARE_OF_PEER)
         else:
-            bench.goal("  Sonde / two clock reads", added / clock_ns, at_most=TIMES_TWO_CLOCK_READS)
+            bench.goal("  Sonde / two clock reads", clocks, at_most=TIMES_TWO_CLOCK_READS)
 
 
 def measure(bench: Bench) -> None:

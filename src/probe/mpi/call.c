@@ -58,12 +58,10 @@ struct caller *caller_create(struct probe_thread *thread)
     return caller;
 }
 
-void *caller_scratch(struct caller *caller, size_t bytes)
+void *caller_grow_scratch(struct caller *caller, size_t bytes)
 {
-    if (UNLIKELY(bytes > caller->scratch_bytes)) {
-        pool_give_back(caller->scratch, caller->scratch_bytes);
-        caller->scratch = pool_take(2 * bytes);
-        caller->scratch_bytes = caller->scratch ? 2 * bytes : 0;
-    }
+    pool_give_back(caller->scratch, caller->scratch_bytes);
+    caller->scratch = pool_take(2 * bytes);
+    caller->scratch_bytes = caller->scratch ? 2 * bytes : 0;
     return caller->scratch;
 }

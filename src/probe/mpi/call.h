@@ -110,8 +110,14 @@ struct site *site_search(struct caller *caller, uint64_t key, uintptr_t address,
 /* The calling thread's own record for a site that another thread used. */
 struct live_site *site_borrow(struct caller *caller, const struct site *site);
 
+void *caller_grow_scratch(struct caller *caller, size_t bytes);
+
 /* Memory for the length of one call, or NULL. */
-void *caller_scratch(struct caller *caller, size_t bytes);
+PROBE_INLINE void *caller_scratch(struct caller *caller, size_t bytes)
+{
+    return LIKELY(bytes <= caller->scratch_bytes) ? caller->scratch
+                                                  : caller_grow_scratch(caller, bytes);
+}
 
 PROBE_INLINE void *call_next(enum function_id function, enum entry entry)
 {

@@ -3,7 +3,10 @@
  * Any thread may complete a request, so the table is the process's. The library frees a handle
  * inside the completing call and can give it to another thread before that call has looked it up.
  * So with concurrent threads a handle can have two entries, and a call takes the newest that is
- * older than itself. */
+ * older than itself.
+ *
+ * The usual paths are compiled twice, with `shared` true for concurrent threads and false without,
+ * so that a program with one thread in MPI pays for none of this. */
 #include "probe/mpi/request.h"
 
 #include "probe/core/pool.h"
@@ -28,9 +31,26 @@ static struct {
     struct lock lock;
 } table = {first_slots, FIRST_SLOTS - 1};
 
+PROBE_INLINE void lock_table(bool shared)
+{
+    if (shared)
+        lock_acquire(&table.lock);
+}
+
+PROBE_INLINE void unlock_table(bool shared)
+{
+    if (shared)
+        lock_release(&table.lock);
+}
+
 PROBE_INLINE uint32_t home_of(word handle)
 {
     return map_hash(handle, 0);
+}
+
+PROBE_INLINE bool has_room(void)
+{
+    return 2 * table.count < table.mask;
 }
 
 PROBE_SLOW static bool grow(void)
@@ -57,7 +77,7 @@ PROBE_SLOW static bool grow(void)
     return true;
 }
 
-PROBE_INLINE struct request *find(word handle, uint64_t before)
+PROBE_INLINE struct request *find(word handle, uint64_t before, bool shared)
 {
     struct request *best = NULL;
     for (uint32_t at = home_of(handle);; at++) {
@@ -66,7 +86,7 @@ PROBE_INLINE struct request *find(word handle, uint64_t before)
             return best;
         if (slot->handle != handle)
             continue;
-        if (!library.concurrent)
+        if (!shared)
             return slot;
         if (slot->made <= before && (!best || slot->made > best->made))
             best = slot;
@@ -89,22 +109,22 @@ PROBE_INLINE void erase(const struct request *slot)
 
 /* Libraries give every send that is already complete the same handle, so only an entry with bytes
  * still to count is kept beside a newer one. */
-PROBE_INLINE bool may_replace(const struct pending *old)
+PROBE_INLINE bool may_replace(const struct pending *old, bool shared)
 {
-    return !library.concurrent || old->kind == PENDING_OTHER || old->kind == PENDING_SEND ||
+    return !shared || old->kind == PENDING_OTHER || old->kind == PENDING_SEND ||
            old->kind == PENDING_COLLECTIVE;
 }
 
-PROBE_INLINE void keep(struct call *call, word pointer, bool persistent)
+PROBE_INLINE void keep(struct call *call, word pointer, bool persistent, bool shared)
 {
     word handle = library_handle_at(pointer, 0);
-    library_lock(&table.lock);
-    if (LIKELY(2 * table.count < table.mask) || grow()) {
+    lock_table(shared);
+    if (LIKELY(has_room()) || grow()) {
         struct request *slot;
         uint32_t at = home_of(handle);
         do
             slot = &table.slots[at++ & table.mask];
-        while (slot->handle && (slot->handle != handle || !may_replace(&slot->pending)));
+        while (slot->handle && (slot->handle != handle || !may_replace(&slot->pending, shared)));
         table.count += !slot->handle && handle;
         slot->handle = handle;
         slot->made = call->ended;
@@ -121,23 +141,31 @@ PROBE_INLINE void keep(struct call *call, word pointer, bool persistent)
         slot->pending.persistent = persistent;
         slot->pending.active = !persistent;
     }
-    lock_release(&table.lock);
+    unlock_table(shared);
+}
+
+__attribute__((noinline)) static void keep_any(struct call *call, word pointer, bool persistent)
+{
+    keep(call, pointer, persistent, library.concurrent);
 }
 
 void request_made(struct call *call, word pointer)
 {
-    keep(call, pointer, false);
+    if (LIKELY(!library.concurrent && has_room()))
+        keep(call, pointer, false, false);
+    else
+        keep_any(call, pointer, false);
 }
 
 void request_made_persistent(struct call *call, word pointer)
 {
-    keep(call, pointer, true);
+    keep_any(call, pointer, true);
 }
 
 static bool take(word handle, uint64_t before, struct pending *pending)
 {
     library_lock(&table.lock);
-    const struct request *request = find(handle, before);
+    const struct request *request = find(handle, before, library.concurrent);
     if (request) {
         *pending = request->pending;
         erase(request);
@@ -163,7 +191,8 @@ void requests_started(struct call *call, int count, word requests)
     for (int i = 0; i < count; i++) {
         struct pending started = {.kind = PENDING_OTHER};
         library_lock(&table.lock);
-        struct request *request = find(library_handle_at(requests, (size_t)i), UINT64_MAX);
+        struct request *request =
+            find(library_handle_at(requests, (size_t)i), UINT64_MAX, library.concurrent);
         if (request) {
             request->pending.active = true;
             request->pending.site = call->site;
@@ -177,8 +206,8 @@ void requests_started(struct call *call, int count, word requests)
     }
 }
 
-void completion_before(struct call *call, int count, word requests, word *statuses,
-                       int status_count)
+PROBE_INLINE void copy_handles(struct call *call, int count, word requests, word *statuses,
+                               int status_count)
 {
     call->requests = NULL;
     if (UNLIKELY(count <= 0 || !requests))
@@ -197,12 +226,10 @@ void completion_before(struct call *call, int count, word requests, word *status
 }
 
 /* Looks at the first few requests only, since a program may wait on thousands, one at a time. */
-void completion_waits(struct call *call, int count)
+PROBE_INLINE void show_waited(struct call *call, int count, bool shared)
 {
     struct live_caller *live = call->caller->live;
-    if (!call->requests)
-        return;
-    library_lock(&table.lock);
+    lock_table(shared);
     for (int i = 0, looked = 0; i < count; i++) {
         if (call->requests[i] == library.abi.request_null)
             continue;
@@ -210,7 +237,7 @@ void completion_waits(struct call *call, int count)
             live->peer_count += live->peer_count ? LIVE_WAITED_PEERS : 0;
             break;
         }
-        const struct request *request = find(call->requests[i], UINT64_MAX);
+        const struct request *request = find(call->requests[i], UINT64_MAX, shared);
         if (!request || !request->pending.active)
             continue;
         const struct pending *pending = &request->pending;
@@ -218,7 +245,28 @@ void completion_waits(struct call *call, int count)
         if (pending->kind != PENDING_COLLECTIVE)
             call_waits_for(call, pending->peer, pending->kind == PENDING_SEND);
     }
-    lock_release(&table.lock);
+    unlock_table(shared);
+}
+
+__attribute__((noinline)) static void show_waited_shared(struct call *call, int count)
+{
+    show_waited(call, count, true);
+}
+
+void test_before(struct call *call, int count, word requests, word *statuses, int status_count)
+{
+    copy_handles(call, count, requests, statuses, status_count);
+}
+
+void wait_before(struct call *call, int count, word requests, word *statuses, int status_count)
+{
+    copy_handles(call, count, requests, statuses, status_count);
+    if (UNLIKELY(!call->requests))
+        return;
+    if (LIKELY(!library.concurrent))
+        show_waited(call, count, false);
+    else
+        show_waited_shared(call, count);
 }
 
 PROBE_INLINE bool is_receive(const struct pending *pending)
@@ -254,18 +302,20 @@ PROBE_INLINE void count_completed(struct call *call, const struct pending *done,
 /* Status i belongs to request indices[i], or to request i. The call's time is shared among the
  * receives that it completed, or else among the sends. Entries leave the table in batches, so that
  * the lock is not held while the library is asked about them. */
-PROBE_INLINE void complete(struct call *call, int done_count, const int *indices, int count)
+PROBE_INLINE void complete(struct call *call, int done_count, const int *indices, int count,
+                           bool shared)
 {
     for (int first = 0; first < done_count; first += BATCH) {
         struct pending done[BATCH];
         const char *statuses[BATCH];
         uint32_t taken = 0, receives = 0;
         int end = done_count - first < BATCH ? done_count : first + BATCH;
-        library_lock(&table.lock);
+        lock_table(shared);
         for (int i = first; i < end; i++) {
             int index = indices ? indices[i] : i;
-            struct request *request =
-                index >= 0 && index < count ? find(call->requests[index], call->began) : NULL;
+            struct request *request = index >= 0 && index < count
+                                          ? find(call->requests[index], call->began, shared)
+                                          : NULL;
             if (!request || !request->pending.active)
                 continue;
             statuses[taken] = (const char *)call->statuses + (size_t)i * library.abi.status_bytes;
@@ -276,7 +326,7 @@ PROBE_INLINE void complete(struct call *call, int done_count, const int *indices
             else
                 erase(request);
         }
-        lock_release(&table.lock);
+        unlock_table(shared);
 
         uint64_t share = call_ticks(call);
         if (done_count > BATCH)
@@ -290,16 +340,21 @@ PROBE_INLINE void complete(struct call *call, int done_count, const int *indices
     }
 }
 
-void completed_all(struct call *call, int count, word flag)
-{
-    if (call->requests && (!flag || *(const int *)flag))
-        complete(call, count, NULL, count);
-}
-
-static void complete_listed(struct call *call, int done_count, word indices, int count)
+__attribute__((noinline)) static void complete_listed(struct call *call, int done_count,
+                                                      word indices, int count)
 {
     if (call->requests)
-        complete(call, done_count, (const int *)indices, count);
+        complete(call, done_count, (const int *)indices, count, library.concurrent);
+}
+
+void completed_all(struct call *call, int count, word flag)
+{
+    if (!call->requests || (flag && !*(const int *)flag))
+        return;
+    if (LIKELY(!library.concurrent && count <= BATCH))
+        complete(call, count, NULL, count, false);
+    else
+        complete_listed(call, count, 0, count);
 }
 
 void completed_any(struct call *call, int count, word index, word flag)

@@ -15,12 +15,9 @@ void request_freeing(word pointer);
 void requests_started(struct call *call, int count, word requests);
 
 /* Before a wait or test: copies the handles, which the library will overwrite, and makes sure of
- * room for `status_count` statuses. */
-void completion_before(struct call *call, int count, word requests, word *statuses,
-                       int status_count);
-
-/* Shows whom a wait may be waiting for. */
-void completion_waits(struct call *call, int count);
+ * room for `status_count` statuses. A wait also shows whom it may be waiting for. */
+void test_before(struct call *call, int count, word requests, word *statuses, int status_count);
+void wait_before(struct call *call, int count, word requests, word *statuses, int status_count);
 
 /* After it. `flag` is a test's, or 0. */
 void completed_all(struct call *call, int count, word flag);
