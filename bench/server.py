@@ -26,6 +26,8 @@ PARTS = ["delay", "hold", "sqlite", "clickhouse", "history"]
 INTERVAL = 10
 NODES, NODES_A_JOB = 2000, 2
 BATCH = 500  # frames in a bare insert, and in flight to the server
+FLYING_BYTES = 96 << 20  # the server answers "busy" when 128 MiB are waiting
+TURN_BYTES = 256 << 20  # large frames come from fewer nodes, to spare the disk
 
 
 @dataclass
@@ -183,7 +185,8 @@ def bare_clickhouse(clickhouse: Any, frame: bytes, count: int) -> float:
 
 def limit(bench: Bench, frames: Frames, engine: str, flags: Sequence[str],
           bare: Callable[[int], float]) -> None:
-    count, turns = (200, 2) if bench.quick else (NODES, 2)
+    count, turns = min(200 if bench.quick else NODES, TURN_BYTES // len(frames.steady)), 2
+    count -= count % NODES_A_JOB
     with Server(bench.new_folder(), flags) as server:
         rounds = bench.rounds(5)
         began = time.time() - INTERVAL * (turns * (rounds + 1) + len(frames.opening))
@@ -193,7 +196,7 @@ def limit(bench: Bench, frames: Frames, engine: str, flags: Sequence[str],
         def ingest() -> float:
             requests = [node.request([(frames.steady, began + INTERVAL * node.sequence)])
                         for _ in range(turns) for node in nodes]
-            with Links(server, min(BATCH, count)) as links:
+            with Links(server, min(BATCH, count, FLYING_BYTES // len(frames.steady))) as links:
                 return links.flood(requests)
 
         seconds = harness.interleave({"server": ingest, "bare": lambda: bare(count * turns)},
