@@ -183,6 +183,11 @@ def bare_clickhouse(clickhouse: Any, frame: bytes, count: int) -> float:
     return time.perf_counter() - began
 
 
+def in_flight(most: int, frames: Sequence[bytes]) -> int:
+    """How many requests of these frames to have under way at once."""
+    return max(1, min(most, FLYING_BYTES // sum(map(len, frames))))
+
+
 def limit(bench: Bench, frames: Frames, engine: str, flags: Sequence[str],
           bare: Callable[[int], float]) -> None:
     count, turns = min(200 if bench.quick else NODES, TURN_BYTES // len(frames.steady)), 2
@@ -196,7 +201,7 @@ def limit(bench: Bench, frames: Frames, engine: str, flags: Sequence[str],
         def ingest() -> float:
             requests = [node.request([(frames.steady, began + INTERVAL * node.sequence)])
                         for _ in range(turns) for node in nodes]
-            with Links(server, min(BATCH, count, FLYING_BYTES // len(frames.steady))) as links:
+            with Links(server, in_flight(min(BATCH, count), [frames.steady])) as links:
                 return links.flood(requests)
 
         seconds = harness.interleave({"server": ingest, "bare": lambda: bare(count * turns)},
@@ -218,7 +223,8 @@ def limit(bench: Bench, frames: Frames, engine: str, flags: Sequence[str],
 
 def fill(server: Server, frames: Frames, hours: int, jobs: int, now: float) -> None:
     """Each hour has `jobs` ended jobs of two nodes, the newest sent last."""
-    with Links(server, 50) as links:
+    whole = [*frames.opening, *[frames.steady] * 3, *frames.closing]
+    with Links(server, in_flight(50, whole)) as links:
         for hour in reversed(range(hours)):
             requests = []
             for number in range(hour * jobs * NODES_A_JOB, (hour + 1) * jobs * NODES_A_JOB):
