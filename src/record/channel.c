@@ -176,6 +176,8 @@ static int become_agent(void *argument)
     reset_signals();
     syscall(SYS_execve, spawn->arguments[0], spawn->arguments, spawn->environment);
     spawn->error = errno;
+    /* At exit the caller resumes before descriptors close, and would find the name still taken. */
+    syscall(SYS_close, CHANNEL_LISTENER_FD);
     return 1;
 }
 
