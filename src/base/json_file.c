@@ -67,6 +67,24 @@ json_t *json_file_read(struct line_reader *lines, struct error *err)
     return document;
 }
 
+bool json_text_too_deep(const char *text, size_t length)
+{
+    return too_deep_at(text, length) != 0;
+}
+
+json_t *json_text_parse(const char *text, size_t length, size_t flags, struct error *err)
+{
+    if (json_text_too_deep(text, length)) {
+        error_set(err, "the JSON is nested deeper than the limit of %d", LIMIT_JSON_DEPTH);
+        return NULL;
+    }
+    json_error_t problem;
+    json_t *document = json_loadb(text, length, flags, &problem);
+    if (!document)
+        error_set(err, "not valid JSON, at byte %d", problem.position);
+    return document;
+}
+
 json_t *json_file_load(const char *path, struct error *err)
 {
     struct line_reader *lines = line_reader_open(path, err);

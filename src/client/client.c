@@ -2,6 +2,7 @@
 #include "client/client.h"
 
 #include "base/hash.h"
+#include "base/json_file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/vec.h"
@@ -153,7 +154,7 @@ enum client_result client_post(struct client *client, const struct client_reques
 
     struct buffer reply = {0};
     long status = exchange(client, request, authorization, &reply, err);
-    json_t *document = json_loads(buffer_text(&reply), 0, NULL);
+    json_t *document = json_text_parse(buffer_text(&reply), reply.length, 0, NULL);
     enum client_result result = status < 0 ? CLIENT_LATER : judge(client, status, document, err);
     if (result == CLIENT_DONE && answer)
         *answer = json_incref(document);

@@ -12,7 +12,7 @@ static bool is_member(const char *text, size_t length, struct buffer *scratch)
 {
     scratch->length = 0;
     buffer_printf(scratch, "{%.*s}", (int)length, text);
-    json_t *object = json_loadb(scratch->data, scratch->length, 0, NULL);
+    json_t *object = json_text_parse(scratch->data, scratch->length, 0, NULL);
     json_decref(object);
     return object != NULL;
 }
@@ -37,7 +37,8 @@ static json_t *read_mended(struct line_reader *lines, struct error *err)
     int got;
     while ((got = line_reader_next(lines, &line, NULL)) > 0)
         mend_line(line.text, &mended, &scratch);
-    json_t *document = got == 0 ? json_loads(buffer_text(&mended), 0, NULL) : NULL;
+    json_t *document =
+        got == 0 ? json_text_parse(buffer_text(&mended), mended.length, 0, NULL) : NULL;
     if (document && err)
         err->text[0] = '\0';
     free(mended.data);

@@ -1,14 +1,13 @@
 /* Reads a request's parameters, and builds its answer. */
 #include "server/request.h"
 
+#include "base/json_file.h"
 #include "base/json_out.h"
 #include "base/text.h"
 
 #include <event2/http.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define LATEST_SECONDS 4e9
 
 enum {
     USUAL_LIMIT = 50,
@@ -120,16 +119,14 @@ size_t page_describe(struct page page, size_t total, json_t *document)
 
 json_t *request_json(struct request *request)
 {
-    json_error_t problem;
-    json_t *body =
-        json_loadb(request->body, request->body_length, JSON_REJECT_DUPLICATES, &problem);
+    json_t *body = json_text_parse(request->body, request->body_length, JSON_REJECT_DUPLICATES,
+                                   &request->problem);
     if (json_is_object(body))
         return body;
-    /* Jansson's own text quotes the body, which may hold a password. */
     if (body)
         error_set(&request->problem, "the body must be a JSON object");
     else
-        error_set(&request->problem, "the body is not valid JSON, at byte %d", problem.position);
+        error_prefix(&request->problem, "the body");
     json_decref(body);
     return NULL;
 }

@@ -106,6 +106,16 @@ def test_a_qstat_without_json_and_one_that_fails(sonde):
     assert "not the output of qstat" in sonde("scheduler", "list", "--from", "calls").stderr
 
 
+def test_a_listing_that_needs_mending_is_not_nested_without_limit(sonde):
+    def listing(depth):
+        (sonde.directory / "saved").write_text(
+            '{"Jobs": {},\n"odd": 005,\n"deep": ' + "[" * (depth - 1) + "]" * (depth - 1) + "}")
+        return sonde("scheduler", "list", "--from", "saved")
+
+    listing(64).expect()
+    assert "limit of 64" in listing(65).expect(1).stderr
+
+
 class ServerOnNode1(Server):
     def __init__(self, cluster):
         self.cluster = cluster
