@@ -12,7 +12,9 @@
 
 enum {
     BUSY_MS = 20000,
-    EXPIRED_AT_ONCE = 5000,
+    FEWEST_EXPIRED = 8, /* at once */
+    MOST_EXPIRED = 4096,
+    EXPIRY_PIECE_NS = 100000000,
     EXPIRY_PAUSE_NS = 20000000,
 };
 
@@ -156,23 +158,31 @@ static int select_written(struct store *store, const char *table, int64_t since,
     return run(self, statement, visit, state, err);
 }
 
-/* In pieces, with pauses in which other connections can write. Freed pages are used again. */
+/* In pieces, with pauses in which other connections can write. A record may have a hundred bytes or
+ * a million, so a piece is sized by the time that the last one took. Freed pages are used again. */
 static int expire(struct store *store, const char *table, int64_t before, struct error *err)
 {
     struct sqlite_store *self = (struct sqlite_store *)store;
     sqlite3_stmt *statement = prepare(self, err,
                                       "DELETE FROM sonde_%s WHERE rowid IN (SELECT rowid FROM "
-                                      "sonde_%s WHERE written < ? LIMIT %d)",
-                                      table, table, EXPIRED_AT_ONCE);
+                                      "sonde_%s WHERE written < ? LIMIT ?)",
+                                      table, table);
     if (!statement)
         return -1;
     sqlite3_bind_int64(statement, 1, before);
-    while (run(self, statement, NULL, NULL, err) == 0) {
-        if (sqlite3_changes(self->db) < EXPIRED_AT_ONCE)
+    for (int count = FEWEST_EXPIRED;;) {
+        int64_t began = store_clock();
+        sqlite3_bind_int(statement, 2, count);
+        if (run(self, statement, NULL, NULL, err) != 0)
+            return -1;
+        if (sqlite3_changes(self->db) < count)
             return 0;
+        if (store_clock() - began > EXPIRY_PIECE_NS)
+            count = count > FEWEST_EXPIRED ? count / 2 : count;
+        else if (count < MOST_EXPIRED)
+            count *= 2;
         nanosleep(&(struct timespec){0, EXPIRY_PAUSE_NS}, NULL);
     }
-    return -1;
 }
 
 static void close_store(struct store *store)
@@ -199,7 +209,9 @@ static int connect_file(struct sqlite_store *self, struct error *err)
     if (sqlite3_open_v2(self->path, &self->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
         return fail(self, err);
     sqlite3_busy_timeout(self->db, BUSY_MS);
+    /* Debian's SQLite would otherwise write zeros over every frame that expires. */
     return execute(self,
+                   "PRAGMA secure_delete = FAST;"
                    "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                    "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4096;"
                    "PRAGMA journal_size_limit = 67108864",
