@@ -1,6 +1,7 @@
 """Who may do what on the server, and how it treats requests that are slow, large or malformed."""
 
 import contextlib
+import http.client
 import os
 import pwd
 import re
@@ -100,6 +101,9 @@ def test_nobody_raises_their_own_role(server):
     brief = ada.post("tokens", {"seconds": 1000})
     assert server.client(brief["token"]).post("tokens", {})["expires"] == pytest.approx(
         brief["expires"], abs=1e-3)
+    browser = browser_of(server, log_in(server, token=brief["token"]).expect())
+    assert browser.request("POST", "tokens", {}, PAGE).json["expires"] == pytest.approx(
+        brief["expires"], abs=1e-3)
     over = server.client(ada.post("tokens", {"seconds": 0.01})["token"])
     wait_until(lambda: over.request("GET", "me").status == 401, "the token to expire")
 
@@ -146,6 +150,25 @@ def test_a_session_ends_with_its_token(server):
     assert browser.get("me")["user"] == "ada"
     server.request("DELETE", f"tokens/{made['id']}").expect()
     browser.request("GET", "me").expect(401)
+
+
+def test_a_stream_ends_with_its_token(server):
+    made = server.post("tokens", {"user": "ada"})
+    job = server.send(Node(interval=1000).sends(1), run="r", owner="ada").json["job"]
+    with contextlib.closing(server.connect()) as link:
+        link.request("GET", f"/api/v1/jobs/{job}/io-stream",
+                     headers=server.client(made["token"]).headers)
+        stream = link.getresponse()
+        assert stream.status == 200
+        server.request("DELETE", f"tokens/{made['id']}").expect()
+        with pytest.raises(http.client.IncompleteRead):
+            stream.read()
+
+
+def test_a_first_role_ends_higher_tokens(server):
+    higher, equal = server.user("ada", "admin"), server.user("ada")
+    server.put("users/ada", {"role": "user"})
+    assert [each.request("GET", "me").status for each in (higher, equal)] == [401, 200]
 
 
 def test_sonde_access(server, sonde):
@@ -233,11 +256,14 @@ def test_wrong_requests_are_explained(server):
     for path, words in [("jobs?limit=0", "limit"), ("jobs?offset=1.5", "whole"),
                         ("jobs?sort=nothing", "nothing"), ("jobs?state=odd", "finished or"),
                         ("jobs?from=5&to=4", "later"), ("jobs?from=nan", "number"),
+                        (f"jobs?q={'a+' * 129}", "256 bytes"), ("nodes?sort=now.cpu", "sorted"),
                         ("jobs?q", "malformed"), ("jobs/%00", "zero")]:
         assert words in server.request("GET", path).expect(400).json["error"]
     record = {"id": "1", "user": "ada", "started": 5, "state": "running"}
     for path, body, words in [
-            ("tokens", b"[" * 60000, "JSON"), ("tokens", b"[]", "object"),
+            ("tokens", b'{"a":' * 65 + b"1" + b"}" * 65, "limit of 64"),
+            ("tokens", b'{"a":' * 63 + b"[1]" + b"}" * 62 + b', "user": 5}', "string"),
+            ("tokens", b"{,", "not valid JSON, at byte 2"), ("tokens", b"[]", "object"),
             ("tokens", {"user": "a\nb"}, "name"), ("tokens", {"user": 5}, "string"),
             ("frames", b"x", "Sonde-Run"), ("scheduler", {"jobs": []}, "scheduler"),
             ("scheduler", {"scheduler": "s", "jobs": [record, 5]}, "jobs[1]"),

@@ -156,11 +156,19 @@ def test_a_malformed_body_stores_nothing(server):
                         (good + b"x" * 100, f"at byte {len(good)}"),
                         (good[:-2] + b"\xff\xff", "at byte 0"),
                         (good + frame(1, 0, 5, b"call\0\x7f"), "table"),
+                        (frame(1, 0, 4 * 10**18 + 1, b""), "time"),
                         (frame(1, 0, -5, b""), "time"), (frame(1, 2**40, 5, b""), "sequence")]:
         assert words in server.send(body, run="bad", name="bad").expect(400).json["error"]
     huge = frame(1, 0, 5, table("x", {"y": "z" * (1 << 20)})) * 129
     server.send(huge, run="bad", name="bad").expect(413)
     assert not server.jobs(q="bad")
+
+
+def test_the_longest_life_has_a_chart(tmp_path):
+    with Server(tmp_path) as server:
+        ends = frame(1, 0, 1, b"") + frame(2, 0, 4 * 10**18, b"")
+        job = server.send(ends, run="long").expect().json["job"]
+        assert server.get(f"jobs/{job}/series", points=1)["times"] == [0]
 
 
 def test_odd_names_stay_text(server):

@@ -29,7 +29,7 @@ struct caller {
     char user[USER_BYTES];
     enum role role;
     char token[TOKEN_ID_BYTES]; /* the id of the token or session, or "" */
-    int64_t expires;            /* that token; 0 for never */
+    int64_t expires; /* the token that was shown, also to start the session; 0 for never */
     bool session;
 };
 
@@ -50,7 +50,7 @@ int access_check_name(const char *user, struct error *err);
 int access_check_password(const char *password, struct error *err);
 
 /* ROLE_NONE keeps the role and NULL the password. A new password ends the user's sessions, and a
- * lower role their tokens of a higher one. */
+ * role their tokens and sessions of a higher one. */
 int access_set_user(struct access *access, struct store *store, const char *user, enum role role,
                     const char *password, struct error *err);
 
@@ -93,6 +93,9 @@ enum recognition {
 
 enum recognition access_recognise(struct access *access, const char *secret, bool session,
                                   struct caller *caller);
+
+/* For an answer that goes on for long: false once the caller's token or session has ended. */
+bool access_still_holds(struct access *access, const struct caller *caller);
 
 /* New arrays. `owner` may be NULL. */
 json_t *access_list_users(struct access *access);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "server/jobs/sample.h"
 #include "server/jobs/tables.h"
+#include "server/stored_json.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -70,8 +71,7 @@ bool entry_parse_id(const char *id, struct index_key *key)
 
 const char *entry_text(const struct entry *entry, const char *field)
 {
-    const char *text = json_string_value(json_object_get(entry->fields, field));
-    return text ? text : "";
+    return member_text(entry->fields, field);
 }
 
 enum role entry_role(const struct entry *entry)
@@ -126,12 +126,9 @@ int entries_commit(struct access *access, struct store *store, entry_list *chang
                    struct error *err)
 {
     VEC_FOR (entry, changes) {
-        char *text = entry->fields ? json_dumps(entry->fields, JSON_COMPACT) : NULL;
-        store_put(store, places[entry->kind].table,
-                  &(struct store_record){places[entry->kind].name, (int64_t)entry->key.high,
-                                         (int64_t)entry->key.low, entry->version, text,
-                                         text ? strlen(text) : 0});
-        free(text);
+        struct store_record key = {places[entry->kind].name, (int64_t)entry->key.high,
+                                   (int64_t)entry->key.low, entry->version};
+        stored_json_put(store, places[entry->kind].table, key, entry->fields);
     }
     int result = store_commit(store, err);
     VEC_FOR (entry, changes) {
@@ -152,7 +149,18 @@ static void take_record(void *access, const struct store_record *record)
             entry_apply(access, (struct entry){{(uint64_t)record->at, (uint64_t)record->id},
                                                (enum entry_kind)kind,
                                                record->version,
-                                               json_loadb(record->value, record->length, 0, NULL)});
+                                               stored_json(record)});
+}
+
+/* With the lock held. The key stays, so that the store is not asked about it again. */
+static void forget_expired(struct access *access)
+{
+    VEC_FOR (entry, &access->entries) {
+        if (entry_is_live(entry))
+            continue;
+        json_decref(entry->fields);
+        entry->fields = NULL;
+    }
 }
 
 int access_refresh(struct access *access, struct store *store, struct error *err)
@@ -165,6 +173,8 @@ int access_refresh(struct access *access, struct store *store, struct error *err
         store_select_written(store, TABLE_SESSIONS, since, INT32_MAX, take_record, access, err))
         return -1;
     pthread_mutex_lock(&access->lock);
+    if (now / HOUR != access->refreshed / HOUR)
+        forget_expired(access);
     access->refreshed = now;
     pthread_mutex_unlock(&access->lock);
     return 0;

@@ -71,10 +71,23 @@ int access_revoke(struct access *access, struct store *store, const char *id, co
     return 1;
 }
 
-static bool is_orphan(const struct access *access, const struct entry *entry)
+/* The token that a session was started with, NULL if that has ended, or else the entry itself. */
+static const struct entry *root_of(const struct access *access, const struct entry *entry)
 {
     struct index_key parent;
-    return entry_parse_id(entry_text(entry, "parent"), &parent) && !entry_find(access, parent);
+    bool has_parent = entry && entry_parse_id(entry_text(entry, "parent"), &parent);
+    return has_parent ? entry_find(access, parent) : entry;
+}
+
+bool access_still_holds(struct access *access, const struct caller *caller)
+{
+    struct index_key key;
+    if (!entry_parse_id(caller->token, &key))
+        return true;
+    pthread_mutex_lock(&access->lock);
+    bool holds = root_of(access, entry_find(access, key)) != NULL;
+    pthread_mutex_unlock(&access->lock);
+    return holds;
 }
 
 enum recognition access_recognise(struct access *access, const char *secret, bool session,
@@ -83,10 +96,11 @@ enum recognition access_recognise(struct access *access, const char *secret, boo
     struct index_key key = entry_key(session ? ENTRY_SESSION : ENTRY_TOKEN, secret);
     enum recognition result = SECRET_INVALID;
     pthread_mutex_lock(&access->lock);
-    const struct entry *entry = entry_find(access, key);
-    if (entry && !is_orphan(access, entry)) {
-        *caller = (struct caller){
-            .role = entry_role(entry), .expires = entry_expiry(entry), .session = session};
+    const struct entry *entry = entry_find(access, key), *root = root_of(access, entry);
+    if (entry && root) {
+        *caller = (struct caller){.role = entry_role(entry),
+                                  .expires = root->kind == ENTRY_SESSION ? 0 : entry_expiry(root),
+                                  .session = session};
         snprintf(caller->user, sizeof caller->user, "%s", entry_text(entry, "user"));
         snprintf(caller->token, sizeof caller->token, "%s", entry_text(entry, "id"));
         result = SECRET_VALID;

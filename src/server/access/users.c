@@ -87,8 +87,7 @@ int access_set_user(struct access *access, struct store *store, const char *user
         json_put_text(fields, "role", role_name(role));
     if (password)
         json_put_text(fields, "hash", hash);
-    bool lowered = old && role != ROLE_NONE && role < entry_role(old);
-    end_grants(access, user, lowered ? role : ROLE_ADMIN, password != NULL, &changes);
+    end_grants(access, user, role != ROLE_NONE ? role : ROLE_ADMIN, password != NULL, &changes);
     VEC_PUSH(&changes, entry_change(access, ENTRY_USER, key, fields));
     pthread_mutex_unlock(&access->lock);
     return entries_commit(access, store, &changes, err);

@@ -2,24 +2,11 @@
 #include "server/alerts/board.h"
 
 #include "base/hash.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-static void put_json(struct store *store, const char *table, struct store_record record,
-                     const json_t *value)
-{
-    char *text = json_dumps(value, JSON_COMPACT);
-    record.value = text;
-    record.length = text ? strlen(text) : 0;
-    record.version = store_clock();
-    store_put(store, table, &record);
-    free(text);
-}
+#include "server/stored_json.h"
 
 static void append_json(void *list, const struct store_record *record)
 {
-    json_array_append_new(list, json_loadb(record->value, record->length, 0, NULL));
+    json_array_append_new(list, stored_json(record));
 }
 
 json_t *board_read(struct store *store, struct error *err)
@@ -35,7 +22,8 @@ json_t *board_read(struct store *store, struct error *err)
 
 void board_put(struct store *store, const json_t *board)
 {
-    put_json(store, TABLE_FIRING, (struct store_record){"firing"}, board);
+    stored_json_put(store, TABLE_FIRING, (struct store_record){"firing", .version = store_clock()},
+                    board);
 }
 
 void board_put_change(struct store *store, const json_t *alert, bool notify)
@@ -43,9 +31,10 @@ void board_put_change(struct store *store, const json_t *alert, bool notify)
     int64_t now = store_clock();
     int64_t id = (int64_t)hash_text(json_string_value(json_object_get(alert, "id")));
     if (!json_is_null(json_object_get(alert, "until")))
-        put_json(store, TABLE_ALERTS, (struct store_record){"resolved", now, id}, alert);
+        stored_json_put(store, TABLE_ALERTS, (struct store_record){"resolved", now, id, now},
+                        alert);
     if (notify)
-        put_json(store, TABLE_NOTICES, (struct store_record){"", now, id}, alert);
+        stored_json_put(store, TABLE_NOTICES, (struct store_record){"", now, id, now}, alert);
 }
 
 int board_read_ended(struct store *store, int64_t since, json_t *alerts, struct error *err)

@@ -10,6 +10,7 @@
 #include "server/alerts/board.h"
 #include "server/api/prometheus.h"
 #include "server/chore.h"
+#include "server/stored_json.h"
 
 #include <sodium.h>
 #include <stdlib.h>
@@ -36,12 +37,6 @@ struct alert_check {
     double now;
 };
 
-static const char *text_of(const json_t *alert, const char *field)
-{
-    const char *text = json_string_value(json_object_get(alert, field));
-    return text ? text : "";
-}
-
 static double number_of(const json_t *object, const char *field)
 {
     return json_number_value(json_object_get(object, field));
@@ -49,7 +44,7 @@ static double number_of(const json_t *object, const char *field)
 
 static char *key_of(const json_t *alert)
 {
-    return xformat("%s\n%s", text_of(alert, "rule"), text_of(alert, "subject"));
+    return xformat("%s\n%s", member_text(alert, "rule"), member_text(alert, "subject"));
 }
 
 void alert_raise(struct alert_check *check, struct alert alert, const char *format, ...)

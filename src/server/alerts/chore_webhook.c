@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "server/alerts/board.h"
 #include "server/chore.h"
+#include "server/stored_json.h"
 
 #include <curl/curl.h>
 #include <stdlib.h>
@@ -86,7 +87,7 @@ static void collect(void *state, const struct store_record *record)
     if (webhook->notices.count == AT_ONCE)
         return;
     json_t *document = json_out_document();
-    json_t *alert = json_loadb(record->value, record->length, 0, NULL);
+    json_t *alert = stored_json(record);
     put_chat_text(document, alert);
     json_object_set_new(document, "alert", alert);
     VEC_PUSH(&webhook->notices, (struct notice){record->at, json_dumps(document, JSON_COMPACT)});

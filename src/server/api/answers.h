@@ -19,13 +19,4 @@ int answer_find_jobs(struct request *request, struct span range, job_filter *fil
 /* A job_filter whose state is a struct caller: the jobs, not nodes, that they may see. */
 bool job_is_visible(const struct job *job, const void *caller);
 
-/* The `sort` parameter without its sign. */
-const char *answer_sort_key(const struct request *request, const char *usual, bool *descending);
-
-/* Orders numbers, with NaN last either way. */
-int compare_measured(double left, double right, bool descending);
-
-/* Whether each word of `words`, which may be NULL, is in one of the texts, in any case. */
-bool texts_hold_words(const char *const *texts, size_t count, const char *words);
-
 #endif

@@ -116,8 +116,7 @@ static int read_grant(struct request *request, const json_t *body, struct grant 
         return error_set(&request->problem, "seconds must be above 0 and at most 1e9");
     grant->expires = seconds > 0 ? store_clock() + (int64_t)(seconds * 1e9) : 0;
     /* A token that expires cannot be traded for one that lasts longer. */
-    if (!caller->session && caller->expires &&
-        (!grant->expires || grant->expires > caller->expires))
+    if (caller->expires && (!grant->expires || grant->expires > caller->expires))
         grant->expires = caller->expires;
     return 0;
 }

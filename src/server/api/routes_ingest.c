@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LATEST_SECONDS UINT64_C(4000000000)
-
 enum {
     VALUE_BYTES = 255,
     RECORDS_BYTES = 16 << 20,

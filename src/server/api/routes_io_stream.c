@@ -109,6 +109,8 @@ static int read_piece(struct tail *tail, bool *more)
 static int go_on(struct request *request)
 {
     struct tail *tail = request->state;
+    if (!access_still_holds(request->server->access, &request->caller))
+        return request_refuse(request, STATUS_UNAUTHORIZED, "the credential has ended");
     struct job *job;
     int status = answer_find_job(request, &job);
     if (status != STATUS_OK)

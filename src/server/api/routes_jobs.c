@@ -2,7 +2,7 @@
 #include "base/json_out.h"
 #include "base/memory.h"
 #include "server/api/answers.h"
-#include "server/jobs/counters.h"
+#include "server/api/listing.h"
 #include "server/jobs/history.h"
 
 #include <stdlib.h>
@@ -18,21 +18,15 @@ enum column_id {
     BY_NAME,
     BY_USER,
     BY_JOB_ID,
-    BY_TOTAL,
-    BY_RATE,
+    BY_COUNTER,
 };
 
-static const char *const column_names[BY_TOTAL] = {"started", "ended", "seconds", "state", "ranks",
-                                                   "nodes",   "name",  "user",    "job_id"};
+static const char *const column_names[BY_COUNTER + 1] = {
+    "started", "ended", "seconds", "state", "ranks", "nodes", "name", "user", "job_id"};
 
-struct listing {
-    const struct caller *caller;
-    const char *words, *user, *host;
-    int state;
-    enum column_id column;
-    const struct counter *counter;
-    bool descending;
-    struct page page;
+struct job_listing {
+    struct listing common;
+    const char *user; /* or NULL */
 };
 
 struct row {
@@ -43,34 +37,19 @@ struct row {
 
 typedef VEC(struct row) row_list;
 
-static int read_order(struct request *request, struct listing *listing)
+static int read_listing(struct request *request, struct job_listing *listing)
 {
-    const char *key = answer_sort_key(request, "-started", &listing->descending);
-    for (listing->column = 0; listing->column < BY_TOTAL; listing->column++)
-        if (strcmp(key, column_names[listing->column]) == 0)
-            return 0;
-    bool rate = strncmp(key, "now.", 4) == 0;
-    listing->column = rate ? BY_RATE : BY_TOTAL;
-    listing->counter = counter_find(rate ? key + 4 : key);
-    if (listing->counter && counter_scope(listing->counter) == SCOPE_JOB)
-        return 0;
-    return error_set(&request->problem, "jobs cannot be sorted by \"%.100s\"", key);
+    static const struct listing_kind kind = {"jobs",       "-started", job_state_names,
+                                             column_names, SCOPE_JOB,  .has_rates = true};
+    listing->user = request_parameter(request, "user");
+    return listing_read(request, &kind, &listing->common);
 }
 
-static int read_listing(struct request *request, struct listing *listing)
-{
-    *listing = (struct listing){&request->caller, request_parameter(request, "q"),
-                                request_parameter(request, "user"),
-                                request_parameter(request, "host"), -1};
-    return request_choice(request, "state", job_state_names, &listing->state) ||
-           read_order(request, listing) || request_page(request, &listing->page);
-}
-
-static bool holds_words(const struct job *job, const char *words)
+static bool holds_words(const struct job *job, const struct listing *listing)
 {
     const char *fields[] = {job->id,      job_scheduler_id(job), job->name,     job->origin->owner,
                             job->command, job->origin->queue,    job->host_list};
-    if (texts_hold_words(fields, COUNT_OF(fields), words))
+    if (listing_finds(listing, fields, COUNT_OF(fields)))
         return true;
     /* A host's name may be hidden in a range of the list. */
     VEC(const char *) texts = {0};
@@ -78,19 +57,20 @@ static bool holds_words(const struct job *job, const char *words)
         VEC_PUSH(&texts, fields[i]);
     VEC_FOR (host, &job->hosts.texts)
         VEC_PUSH(&texts, *host);
-    bool found = texts_hold_words(texts.items, texts.count, words);
+    bool found = listing_finds(listing, texts.items, texts.count);
     free((void *)texts.items);
     return found;
 }
 
 static bool is_listed(const struct job *job, const void *state)
 {
-    const struct listing *listing = state;
+    const struct job_listing *wanted = state;
+    const struct listing *listing = &wanted->common;
     return job_is_visible(job, listing->caller) &&
            (listing->state < 0 || (int)job->state == listing->state) &&
-           (!listing->user || strcmp(listing->user, job->origin->owner) == 0) &&
+           (!wanted->user || strcmp(wanted->user, job->origin->owner) == 0) &&
            (!listing->host || names_find(&job->hosts, listing->host) != INDEX_NONE) &&
-           (!listing->words || holds_words(job, listing->words));
+           (!listing->words || holds_words(job, listing));
 }
 
 static struct row row_of(const struct listing *listing, struct job *job)
@@ -115,10 +95,11 @@ static struct row row_of(const struct listing *listing, struct job *job)
         return (struct row){0, job->origin->owner, job};
     case BY_JOB_ID:
         return (struct row){job_scheduler_id(job) ? 0 : NAN, job_scheduler_id(job), job};
-    case BY_TOTAL:
-        return (struct row){counter_value(listing->counter, &job->total, false), NULL, job};
     default:
-        return (struct row){counter_value(listing->counter, &job->now, true), NULL, job};
+        return (struct row){counter_value(listing->counter,
+                                          listing->by_rate ? &job->now : &job->total,
+                                          listing->by_rate),
+                            NULL, job};
     }
 }
 
@@ -135,13 +116,14 @@ static int by_row(const void *left_row, const void *right_row, void *state)
 }
 
 /* Sorts only as many as the page needs: those after the last that it can show are let go. */
-static size_t select_rows(struct listing *listing, const job_list *jobs, row_list *rows)
+static size_t select_rows(struct job_listing *filter, const job_list *jobs, row_list *rows)
 {
+    struct listing *listing = &filter->common;
     size_t total = 0, wanted = listing->page.offset + listing->page.limit;
     bool full = false;
     /* From the newest, so that in the usual order few get past the first page's last. */
     for (size_t i = jobs->count; i-- > 0;) {
-        if (!is_listed(jobs->items[i], listing))
+        if (!is_listed(jobs->items[i], filter))
             continue;
         total++;
         struct row row = row_of(listing, jobs->items[i]);
@@ -173,19 +155,20 @@ static const char *text_of(struct job *job)
     return job->json;
 }
 
-static int answer_list(struct request *request, struct listing *listing, const job_list *jobs)
+static int answer_list(struct request *request, struct job_listing *listing, const job_list *jobs)
 {
+    struct page page = listing->common.page;
     struct buffer *out = &request->answer;
     row_list rows = {0};
     json_t *head = json_out_document();
-    size_t end = page_describe(listing->page, select_rows(listing, jobs, &rows), head);
+    size_t end = page_describe(page, select_rows(listing, jobs, &rows), head);
     json_append(out, head);
     json_decref(head);
     out->length--; /* the closing brace */
     buffer_printf(out, ",\"jobs\":[");
-    for (size_t i = listing->page.offset; i < end && i < rows.count; i++) {
+    for (size_t i = page.offset; i < end && i < rows.count; i++) {
         const char *text = text_of(rows.items[i].job);
-        buffer_append(out, ",", i > listing->page.offset);
+        buffer_append(out, ",", i > page.offset);
         buffer_append(out, text, strlen(text));
     }
     buffer_printf(out, "]}\n");
@@ -195,7 +178,7 @@ static int answer_list(struct request *request, struct listing *listing, const j
 
 static int list_past(struct request *request)
 {
-    struct listing listing;
+    struct job_listing listing;
     job_list jobs = {0};
     struct history history = {request->server, request->store, &jobs};
     if (read_listing(request, &listing) != 0 || request_range(request, DAY, &history.range) != 0)
@@ -212,7 +195,7 @@ static int list_past(struct request *request)
 static int list_jobs(struct request *request)
 {
     struct catalog *catalog = &request->server->catalog;
-    struct listing listing;
+    struct job_listing listing;
     if (request_has_range(request))
         return request_defer(request, LANE_STORE, list_past);
     if (read_listing(request, &listing) != 0)

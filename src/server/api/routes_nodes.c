@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "server/api/answers.h"
 #include "server/api/charts.h"
+#include "server/api/listing.h"
 #include "server/jobs/nodes.h"
 
 #include <stdlib.h>
@@ -16,39 +17,18 @@ enum column_id {
     BY_COUNTER,
 };
 
-static const char *const column_names[BY_COUNTER] = {"host", "state", "seen", "jobs"};
-
-struct listing {
-    const char *words, *host;
-    int state;
-    enum column_id column;
-    const struct counter *counter;
-    bool descending;
-    struct page page;
-};
+static const char *const column_names[BY_COUNTER + 1] = {"host", "state", "seen", "jobs"};
 
 struct row {
     double number;
     const struct node *node;
 };
 
-static int read_order(struct request *request, struct listing *listing)
-{
-    const char *key = answer_sort_key(request, "host", &listing->descending);
-    for (listing->column = 0; listing->column < BY_COUNTER; listing->column++)
-        if (strcmp(key, column_names[listing->column]) == 0)
-            return 0;
-    listing->counter = counter_find(key);
-    return listing->counter
-               ? 0
-               : error_set(&request->problem, "nodes cannot be sorted by \"%.100s\"", key);
-}
-
 static bool is_listed(const struct listing *listing, const struct node *node)
 {
     return (listing->state < 0 || (int)node->state == listing->state) &&
            (!listing->host || strcmp(listing->host, node->host) == 0) &&
-           texts_hold_words(&node->host, 1, listing->words);
+           listing_finds(listing, &node->host, 1);
 }
 
 static double number_of(const struct listing *listing, const struct node *node)
@@ -128,10 +108,10 @@ static int gather_range(struct request *request, struct nodes *nodes)
 
 static int list_nodes(struct request *request)
 {
-    struct listing listing = {request_parameter(request, "q"), request_parameter(request, "host"),
-                              -1};
-    if (request_choice(request, "state", node_state_names, &listing.state) ||
-        read_order(request, &listing) || request_page(request, &listing.page))
+    static const struct listing_kind kind = {"nodes", "host", node_state_names, column_names,
+                                             SCOPE_JOB | SCOPE_NODE};
+    struct listing listing;
+    if (listing_read(request, &kind, &listing) != 0)
         return STATUS_BAD_REQUEST;
     struct nodes nodes = {0};
     int status = STATUS_OK;

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 #define EPOCH_FROM 1e9 /* a time from here on is since the epoch */
-#define LATEST_SECONDS 4e9
 
 enum form {
     FORM_JSON,

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "server/stored_json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,21 +18,6 @@
 
 const char *const fabric_traffic_tables[TIERS] = {"fabric_sweeps", "fabric_minutes",
                                                   "fabric_hours"};
-
-static json_t *record_json(const struct store_record *record)
-{
-    return json_loadb(record->value, record->length, 0, NULL);
-}
-
-static void put_json(struct store *store, const char *table, struct store_record record,
-                     const json_t *value)
-{
-    char *text = json_dumps(value, JSON_COMPACT);
-    record.value = text;
-    record.length = text ? strlen(text) : 0;
-    store_put(store, table, &record);
-    free(text);
-}
 
 static int select_range(struct store *store, const char *table, const char *name, struct span range,
                         store_visitor *visit, void *state, struct error *err)
@@ -50,13 +36,13 @@ void archive_put_head(struct store *store, const struct fabric_head *head)
                               (json_int_t)head->latest.to, "renewed", (json_int_t)head->renewed,
                               "noted", (json_int_t)head->noted, "findings", head->findings);
     struct store_record key = {"", 0, (int64_t)hash_text(head->name), fabric_head_seen(head)};
-    put_json(store, TABLE_HEADS, key, value);
+    stored_json_put(store, TABLE_HEADS, key, value);
     json_decref(value);
 }
 
 static void read_head(void *state, const struct store_record *record)
 {
-    json_t *value = record_json(record), *findings;
+    json_t *value = stored_json(record), *findings;
     const char *name;
     json_int_t first, topology, digest, from, to, renewed, noted;
     if (json_unpack(value, HEAD_FORMAT, "name", &name, "first", &first, "topology", &topology,
@@ -156,7 +142,7 @@ int archive_last_sweep(struct store *store, const char *name, struct buffer *out
 void archive_put_changes(struct store *store, const char *name, int64_t time, const json_t *changes)
 {
     if (json_array_size(changes))
-        put_json(store, TABLE_CHANGES, (struct store_record){name, time}, changes);
+        stored_json_put(store, TABLE_CHANGES, (struct store_record){name, time}, changes);
 }
 
 struct change_walk {
@@ -167,7 +153,7 @@ struct change_walk {
 static void read_changes(void *state, const struct store_record *record)
 {
     const struct change_walk *walk = state;
-    json_t *changes = record_json(record);
+    json_t *changes = stored_json(record);
     for (size_t i = 0; i < json_array_size(changes); i++)
         walk->visit(walk->state, json_array_get(changes, i));
     json_decref(changes);
@@ -182,7 +168,8 @@ int archive_changes(struct store *store, const char *name, struct span range, ch
 
 void archive_put_findings(struct store *store, const struct fabric_head *head)
 {
-    put_json(store, TABLE_FINDINGS, (struct store_record){head->name, head->noted}, head->findings);
+    stored_json_put(store, TABLE_FINDINGS, (struct store_record){head->name, head->noted},
+                    head->findings);
 }
 
 static void read_last(void *state, const struct store_record *record)

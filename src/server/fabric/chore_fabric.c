@@ -108,10 +108,9 @@ static void override(const struct settings *settings, const char *name, double *
 
 static void *create(struct server *server, struct store *store, struct error *err)
 {
-    static const char *const lives[TIERS] = {"keep-seconds", "keep-minutes", "keep-jobs"};
     struct fabric_service *service = xcalloc(1, sizeof *service);
     for (int tier = 0; tier < TIERS; tier++)
-        service->kept[tier] = setting_ns(server->settings, lives[tier]);
+        service->kept[tier] = setting_ns(server->settings, tiers[tier].keep);
     service->thresholds = fabric_default_thresholds;
     override(server->settings, "congested-load", &service->thresholds.load);
     override(server->settings, "congested-wait", &service->thresholds.wait_rate);

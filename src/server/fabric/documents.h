@@ -4,18 +4,12 @@
 
 #include "server/fabric/snapshots.h"
 #include "server/fabric/traffic.h"
+#include "server/stored_json.h"
 
 /* Each appends JSON. */
 void topology_document(const struct snapshot *snapshot, struct buffer *out);
 void load_document(const struct snapshot *snapshot, const struct traffic *traffic,
                    struct span range, struct buffer *out);
-
-/* An object's string, or "". */
-static inline const char *member_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
 
 /* A port that may have left the fabric. */
 struct port_id {

@@ -1,17 +1,12 @@
 /* A fabric's past: series over time, changes and findings. */
 #include "base/memory.h"
+#include "server/api/charts.h"
 #include "server/fabric/scene.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define USUAL_RANGE (15 * MINUTE)
 #define USUAL_CHANGES (7 * DAY)
-
-enum {
-    USUAL_POINTS = 200,
-    MOST_POINTS = 2000,
-};
 
 /* A round step, no finer than the sweeps or than the tier that is still kept. */
 static int64_t choose_step(const struct scene *scene, int64_t points)
@@ -163,12 +158,12 @@ static int answer_findings(struct scene *scene)
 
 static int get_summary(struct request *request)
 {
-    return scene_run(request, USUAL_RANGE, answer_summary);
+    return scene_run(request, USUAL_RECENT, answer_summary);
 }
 
 static int get_link_series(struct request *request)
 {
-    return scene_run(request, USUAL_RANGE, answer_link_series);
+    return scene_run(request, USUAL_RECENT, answer_link_series);
 }
 
 static int get_changes(struct request *request)

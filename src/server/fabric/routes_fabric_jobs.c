@@ -1,6 +1,7 @@
 /* The join: the jobs on a link, and the links of a job. Other users' jobs are only counted. */
 #include "base/memory.h"
 #include "server/api/answers.h"
+#include "server/api/listing.h"
 #include "server/fabric/estimate.h"
 #include "server/fabric/scene.h"
 

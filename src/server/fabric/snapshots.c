@@ -39,8 +39,8 @@ static void promote(struct snapshots *snapshots, int at, struct snapshot *snapsh
     atomic_fetch_add(&snapshot->holders, 1);
 }
 
-struct snapshot *snapshot_find(struct snapshots *snapshots, const char *name, int64_t id,
-                               uint64_t labels)
+static struct snapshot *snapshot_find(struct snapshots *snapshots, const char *name, int64_t id,
+                                      uint64_t labels)
 {
     struct snapshot *found = NULL;
     pthread_mutex_lock(&snapshots->lock);

@@ -29,11 +29,7 @@ struct snapshots {
 void snapshots_init(struct snapshots *snapshots);
 void snapshots_clear(struct snapshots *snapshots);
 
-/* From memory alone, or NULL. The caller releases what these give. */
-struct snapshot *snapshot_find(struct snapshots *snapshots, const char *name, int64_t id,
-                               uint64_t labels);
-
-/* With today's labels. `*snapshot` is NULL if that topology is not kept. */
+/* With today's labels. `*snapshot` is NULL if that topology is not kept. The caller releases it. */
 int snapshot_get(struct snapshots *snapshots, struct store *store, const char *name, int64_t id,
                  struct snapshot **snapshot, struct error *err);
 void snapshot_release(struct snapshot *snapshot);

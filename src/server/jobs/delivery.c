@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-#define LATEST_FRAME (INT64_C(1) << 62)
-
 enum {
     MOST_CONTENT = 128 << 20
 };
@@ -16,7 +14,7 @@ static int take_frame(struct delivery *delivery, const struct frame *frame, cons
     struct error *err = &delivery->problem;
     if (frame->header.sequence >= UINT32_MAX)
         return error_set(err, "a frame's sequence number is too high");
-    if (frame->header.time <= 0 || frame->header.time >= LATEST_FRAME)
+    if (frame->header.time <= 0 || frame->header.time > LATEST_TIME)
         return error_set(err, "a frame's time is impossible");
     size_t from = delivery->tables.length;
     struct table table;

@@ -16,7 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LATEST (INT64_C(1) << 62)
 #define BIT(quantity) (UINT64_C(1) << (quantity))
 
 enum {
@@ -47,7 +46,7 @@ struct reading {
 
 static int64_t sane_time(int64_t time)
 {
-    return time < 0 ? 0 : time > LATEST ? LATEST : time;
+    return time < 0 ? 0 : time > LATEST_TIME ? LATEST_TIME : time;
 }
 
 static struct digest_rank *find_rank(struct digest *digest, uint32_t process)

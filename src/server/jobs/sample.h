@@ -12,6 +12,10 @@
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
+/* Later times are refused, so that the sum of any two fits in 63 bits. */
+#define LATEST_SECONDS INT64_C(4000000000)
+#define LATEST_TIME (LATEST_SECONDS * SECOND)
+
 /* In seconds and bytes; a level is multiplied by the seconds that it held. The numbers are stored,
  * so new ones go last. */
 enum quantity_id {

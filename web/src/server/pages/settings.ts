@@ -90,7 +90,8 @@ function intervalCard({ interval }: { interval: number | null }): HTMLElement {
 
 function usersCard(answer: Paged & { users: User[] }): HTMLElement {
   const save = async ({ name = "", role, secret }: Values): Promise<void> => {
-    await request("PUT", address(route`users/${name}`), { role, password: secret || undefined });
+    const change = { role: role || undefined, password: secret || undefined };
+    await request("PUT", address(route`users/${name}`), change);
     await done("users", `Saved ${name}.`);
   };
   const remove = removal<User>("Remove", "users", ({ user }) => ({
@@ -115,7 +116,7 @@ function usersCard(answer: Paged & { users: User[] }): HTMLElement {
       "Add or change",
       [
         textField("Login name", "name", { required: true, autocomplete: "off" }),
-        menuField("Role", "role", ROLES),
+        menuField("Role", "role", [["", "as it is, or user"], ...ROLES]),
         textField("Password", "secret", NEW_PASSWORD),
       ],
       save,
