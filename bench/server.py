@@ -1,12 +1,16 @@
 """`sonde serve`: 2,000 nodes of 32 ranks, the limit of ingest, and the cost of its views.
 
-Every node replays the frames of one real recording of examples/halo on 32 ranks, all on loopback.
+Every node replays the frames of a real recording of examples/halo on 32 ranks, all on loopback.
+Large frames are 10 s of it, medium ones 0.5 s, and small ones 1 s of it without collectives. The
+2,000 nodes send the large ones, the history is made of medium ones, and the limit is found for each.
 """
 
 import argparse
+import functools
 import importlib
 import os
 import resource
+import shutil
 import sqlite3
 import statistics
 import struct
@@ -27,11 +31,15 @@ INTERVAL = 10
 NODES, NODES_A_JOB = 2000, 2
 BATCH = 500  # frames in a bare insert, and in flight to the server
 FLYING_BYTES = 96 << 20  # the server answers "busy" when 128 MiB are waiting
-TURN_BYTES = 256 << 20  # large frames come from fewer nodes, to spare the disk
+ROUND_BYTES = 160 << 20  # large frames come from fewer nodes, and small ones in more turns
+MOST_TURNS = 10
+# For each size of frame, the recording's interval and halo's options.
+SIZES = {"large": (INTERVAL, []), "medium": (0.5, []), "small": (1, ["--check-every", "1000000"])}
 
 
 @dataclass
 class Frames:
+    size: str
     opening: list[bytes]  # they define the ranks and call sites
     steady: bytes
     closing: list[bytes]
@@ -54,30 +62,51 @@ def opening(frames: Frames, number: int) -> list[bytes]:
 
 def is_working(bench: Bench, folder: Path) -> bool:
     try:
-        return bench.call_counts(folder).get("MPI_Allreduce", 0) >= 32
+        return bench.call_counts(folder).get("MPI_Waitall", 0) >= 32
     except BenchError:
         return False
 
 
-def record(bench: Bench) -> Frames:
-    folder, interval = bench.options.run or bench.new_folder(), 1 if bench.quick else INTERVAL
-    if not bench.options.run:
-        halo = [*harness.mpiexec(32), str(harness.compile_program("examples/halo"))]
-        command = bench.recorded([*halo, "--steps", "1000000"], "--interval", str(interval),
-                                 folder=folder)
-        with harness.start(command, stderr=subprocess.DEVNULL) as job:
-            while job.poll() is None and not is_working(bench, folder):
-                time.sleep(1)
-            time.sleep(1 + 2 * interval)
-            job.terminate()
-    frames = split_frames(next(folder.glob("*.sonde")).read_bytes())
-    if bench.report(folder)["ranks"] != 32 or len(frames) < 4:
-        raise BenchError("the recording needs 32 ranks on one node, and four frames")
-    middle = max(range(len(frames) - 3, len(frames) - 1), key=lambda at: len(frames[at]))
-    content = struct.unpack_from("<I", frames[middle], 36)[0]
-    bench.figure("a node's frame, bytes",
-                 f"{len(frames[middle]) - HEADER_BYTES} ({content} unpacked)")
-    return Frames(frames[:middle], frames[middle], frames[middle + 1:])
+def frames_in(folder: Path) -> list[bytes]:
+    return split_frames(next(folder.glob("*.sonde")).read_bytes())
+
+
+def cut_at(bench: Bench, size: str, folder: Path, steady: int) -> Frames:
+    frames = frames_in(folder)
+    if bench.report(folder)["ranks"] != 32 or not 0 < steady < len(frames):
+        raise BenchError("the recording needs 32 ranks on one node, and several frames")
+    content = struct.unpack_from("<I", frames[steady], 36)[0]
+    bench.figure(f"{size} frames, bytes",
+                 f"{len(frames[steady]) - HEADER_BYTES} ({content} unpacked)")
+    return Frames(size, frames[:steady], frames[steady], frames[steady + 1:])
+
+
+def record(bench: Bench, size: str) -> Frames:
+    """The steady frame is the first to end after the ranks have worked for a second."""
+    folder, (interval, options) = bench.new_folder(), SIZES[size]
+    halo = [*harness.mpiexec(32), str(harness.compile_program("examples/halo")), *options]
+    command = bench.recorded([*halo, "--steps", "1000000"], "--interval",
+                             str(min(1, interval) if bench.quick else interval), folder=folder)
+    with harness.start(command, stderr=subprocess.DEVNULL) as job:
+        while job.poll() is None and not is_working(bench, folder):
+            time.sleep(0.5)
+        time.sleep(1)
+        steady = len(frames_in(folder))
+        while job.poll() is None and len(frames_in(folder)) == steady:
+            time.sleep(0.1)
+        job.terminate()
+    return cut_at(bench, size, folder, steady)
+
+
+def recordings(bench: Bench) -> Callable[[str], Frames]:
+    """Gives the frames of a size, which are recorded when first wanted."""
+    folder = bench.options.run
+    if not folder:
+        return functools.cache(lambda size: record(bench, size))
+    frames = frames_in(folder)
+    steady = max(range(len(frames))[-4:-1], key=lambda at: len(frames[at]), default=0)
+    given = cut_at(bench, "given", folder, steady)
+    return lambda _: given
 
 
 def open_nodes(server: Server, frames: Frames, count: int, when: float) -> list[Node]:
@@ -143,12 +172,14 @@ def hold(bench: Bench, frames: Frames) -> None:
     stored = sum(path.stat().st_size for path in server.folder.iterdir())
     sent = count * (sum(map(len, frames.opening)) + intervals * len(frames.steady))
     bench.figure("bytes in SQLite / bytes of frames", f"{stored / sent:.2f}")
+    shutil.rmtree(server.folder)  # or writing it back would slow the next part
 
 
 def bare_sqlite(path: Path, frame: bytes, count: int) -> float:
     """The server's table and settings, and a durable commit for each batch."""
     database = sqlite3.connect(path)
     database.executescript(
+        "PRAGMA secure_delete = FAST;"
         "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
         "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4096;"
         "CREATE TABLE t (name TEXT, at, id, version, written, value BLOB, UNIQUE (name, at, id));"
@@ -189,36 +220,41 @@ def in_flight(most: int, frames: Sequence[bytes]) -> int:
 
 
 def limit(bench: Bench, frames: Frames, engine: str, flags: Sequence[str],
-          bare: Callable[[int], float]) -> None:
-    count, turns = min(200 if bench.quick else NODES, TURN_BYTES // len(frames.steady)), 2
+          bare: Callable[[bytes, int], float]) -> None:
+    count = min(200 if bench.quick else NODES, ROUND_BYTES // len(frames.steady))
     count -= count % NODES_A_JOB
+    turns = min(MOST_TURNS, ROUND_BYTES // (count * len(frames.steady)))
     with Server(bench.new_folder(), flags) as server:
         rounds = bench.rounds(5)
         began = time.time() - INTERVAL * (turns * (rounds + 1) + len(frames.opening))
         nodes = open_nodes(server, frames, count, began)
-        cpu = server.cpu_seconds()
+        cpu, sending = server.cpu_seconds(), []
 
         def ingest() -> float:
             requests = [node.request([(frames.steady, began + INTERVAL * node.sequence)])
                         for _ in range(turns) for node in nodes]
             with Links(server, in_flight(min(BATCH, count), [frames.steady])) as links:
-                return links.flood(requests)
+                before = time.process_time()
+                seconds = links.flood(requests)
+                sending.append((time.process_time() - before) / len(requests))
+            return seconds
 
-        seconds = harness.interleave({"server": ingest, "bare": lambda: bare(count * turns)},
-                                     rounds)
-        time.sleep(1)
+        seconds = harness.interleave(
+            {"server": ingest, "bare": lambda: bare(frames.steady, count * turns)}, rounds)
         check_totals(server, count // NODES_A_JOB)
         sent = sum(node.sequence - len(frames.opening) - 1 for node in nodes)
         cost = (server.cpu_seconds() - cpu) / sent
     rates = {name: estimate([count * turns / each for each in samples])
              for name, samples in seconds.items()}
-    bench.figure(f"{engine}: limit, frames/s", f"{rates['server']:.0f}")
-    bench.figure(f"{engine}: that is nodes at {INTERVAL} s",
-                 f"{rates['server'].value * INTERVAL:.0f}")
-    bench.figure(f"{engine}: server's CPU a frame, us", f"{1e6 * cost:.0f}")
-    bench.figure(f"{engine}: bare inserts of the same frames, /s", f"{rates['bare']:.0f}")
-    bench.goal(f"{engine}: ingest / bare inserts",
+    title = f"{engine}, {frames.size}:"
+    bench.figure(f"{title} limit, frames/s",
+                 f"{rates['server']:.0f}, or {rates['server'].value * INTERVAL:.0f} nodes")
+    bench.figure(f"{title} CPU a frame, us",
+                 f"server {1e6 * cost:.0f}, senders {1e6 * statistics.median(sending):.0f}")
+    bench.figure(f"{title} bare inserts, /s", f"{rates['bare']:.0f}")
+    bench.goal(f"{title} ingest / bare inserts",
                harness.paired_ratio(seconds["bare"], seconds["server"]), at_least=0.5)
+    shutil.rmtree(server.folder)
 
 
 def fill(server: Server, frames: Frames, hours: int, jobs: int, now: float) -> None:
@@ -293,24 +329,28 @@ def measure(bench: Bench) -> None:
     parts = bench.options.only or PARTS
     if "delay" in parts:
         delay(bench)
-    if parts == ["delay"]:
-        return
-    frames = record(bench)
+    frames = recordings(bench)
+    sizes = ["given"] if bench.options.run else bench.options.size or SIZES
     if "hold" in parts:
-        hold(bench, frames)
-    if "sqlite" in parts:
-        limit(bench, frames, "SQLite", [],
-              lambda count: bare_sqlite(bench.scratch / "bare.db", frames.steady, count))
-    if "clickhouse" in parts:
-        with borrow("testbed.clickhouse").ClickHouse(bench.new_folder()) as engine:
-            limit(bench, frames, "ClickHouse", engine.flags,
-                  lambda count: bare_clickhouse(engine, frames.steady, count))
+        hold(bench, frames("large"))
+    for size in sizes:
+        if "sqlite" in parts:
+            limit(bench, frames(size), "SQLite", [],
+                  functools.partial(bare_sqlite, bench.scratch / "bare.db"))
+        if "clickhouse" in parts:
+            chosen, folder = frames(size), bench.new_folder()
+            with borrow("testbed.clickhouse").ClickHouse(folder) as engine:
+                limit(bench, chosen, "ClickHouse", engine.flags,
+                      functools.partial(bare_clickhouse, engine))
+            shutil.rmtree(folder)
     if "history" in parts:
-        history(bench, frames)
+        history(bench, frames("medium"))
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
+    parser.add_argument("--size", action="append", choices=SIZES,
+                        help="find the limit for these frames only; may be repeated")
     parser.add_argument("--run", type=lambda text: Path(text).resolve(),
                         help="replay this recording of one node with 32 ranks")
 

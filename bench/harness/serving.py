@@ -77,9 +77,12 @@ def fetch(link: socket.socket, path: str) -> tuple[float, int]:
 
 
 def split_frames(data: bytes) -> list[bytes]:
+    """Only whole ones, since the file may still be growing."""
     frames, at = [], 0
-    while at < len(data):
+    while at + HEADER_BYTES <= len(data):
         end = at + HEADER_BYTES + struct.unpack_from("<I", data, at + 32)[0]
+        if end > len(data):
+            break
         frames.append(data[at:end])
         at = end
     return frames
