@@ -10,7 +10,7 @@
 static const struct setting options[] = {
     {.name = "format",
      .letter = 'f',
-     .type = SETTING_TEXT,
+     .type = SETTING_CHOICE,
      .argument = "text|json|html",
      .fallback = "text",
      .help = "The form of the comparison"},
@@ -35,62 +35,67 @@ static const struct setting options[] = {
 static int check_regression(const struct diff *diff, double limit, struct error *err)
 {
     for (int side = 0; side < DIFF_SIDES; side++)
-        if (!diff->runs[side]->profile->complete)
+        if (!diff->runs[side].complete)
             return error_set(err, "--fail-above cannot judge an incomplete run: %s",
-                             diff->runs[side]->profile->name);
+                             diff->runs[side].name);
     if (isnan(diff->percent))
         return error_set(err, "--fail-above cannot judge a run with no recorded time");
     if (diff->percent > limit)
         return error_set(err, "%s took %.4g%% longer than %s; the limit is %g%%",
-                         diff->runs[DIFF_AFTER]->profile->name, diff->percent,
-                         diff->runs[DIFF_BEFORE]->profile->name, limit);
+                         diff->runs[DIFF_AFTER].name, diff->percent, diff->runs[DIFF_BEFORE].name,
+                         limit);
     return 0;
 }
 
 static int write_diff(const struct settings *settings, const struct diff_format *format,
-                      const struct diff *diff, struct error *err)
+                      const struct diff_request *request, struct error *err)
 {
     struct output_file *file = output_file_open(settings_text(settings, "output"), err);
     if (!file)
         return -1;
-    if (format->write(diff, settings_switch(settings, "all"), output_file_stream(file), err) == 0)
+    if (format->write(request, output_file_stream(file), err) == 0)
         return output_file_commit(file, err);
     output_file_discard(file);
     return -1;
 }
 
-static int compare(const struct settings *settings, const struct diff_format *format,
-                   struct profile *const profiles[DIFF_SIDES], struct error *err)
+/* Returns an exit status. The run's profile is gone again afterwards. */
+static int add_run(const struct settings *settings, const struct diff_format *format,
+                   enum diff_side side, struct diff *diff, json_t *reports, struct error *err)
 {
-    struct analysis_context *before = analysis_create(profiles[DIFF_BEFORE], NULL);
-    struct analysis_context *after = analysis_create(profiles[DIFF_AFTER], NULL);
-    struct diff *diff = diff_create(before, after);
-    int result = write_diff(settings, format, diff, err);
-    if (result == 0 && settings_given(settings, "fail-above"))
-        result = check_regression(diff, settings_number(settings, "fail-above"), err);
-    diff_destroy(diff);
-    analysis_destroy(before);
-    analysis_destroy(after);
-    return result == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    int count;
+    struct profile *profile;
+    int status =
+        selection_load_events(settings, settings_operands(settings, &count)[side], &profile, err);
+    if (status != EXIT_SUCCESS)
+        return status;
+    selection_mention(profile);
+    struct analysis_context *context = analysis_create(profile, NULL);
+    diff_add_run(diff, side, context);
+    if (format->describe)
+        json_array_append_new(reports, format->describe(context));
+    analysis_destroy(context);
+    profile_destroy(profile);
+    return EXIT_SUCCESS;
 }
 
 static int run(const struct settings *settings, struct error *err)
 {
-    const struct diff_format *format = diff_format_find(settings_text(settings, "format"), err);
-    if (!format)
-        return EXIT_USAGE;
-    int count, status = EXIT_SUCCESS;
-    char **runs = settings_operands(settings, &count);
-    struct profile *profiles[DIFF_SIDES] = {NULL, NULL};
-    for (int side = 0; side < DIFF_SIDES && status == EXIT_SUCCESS; side++) {
-        status = selection_load(settings, runs[side], &profiles[side], err);
-        if (status == EXIT_SUCCESS)
-            selection_mention(profiles[side]);
+    const struct diff_format *format = diff_format_find(settings_text(settings, "format"));
+    struct diff *diff = diff_create();
+    struct diff_request request = {diff, json_array(), settings_switch(settings, "all")};
+    int status = EXIT_SUCCESS;
+    for (int side = 0; side < DIFF_SIDES && status == EXIT_SUCCESS; side++)
+        status = add_run(settings, format, side, diff, request.reports, err);
+    if (status == EXIT_SUCCESS) {
+        diff_finish(diff);
+        if (write_diff(settings, format, &request, err) < 0 ||
+            (settings_given(settings, "fail-above") &&
+             check_regression(diff, settings_number(settings, "fail-above"), err) < 0))
+            status = EXIT_FAILURE;
     }
-    if (status == EXIT_SUCCESS)
-        status = compare(settings, format, profiles, err);
-    profile_destroy(profiles[DIFF_BEFORE]);
-    profile_destroy(profiles[DIFF_AFTER]);
+    json_decref(request.reports);
+    diff_destroy(diff);
     return status;
 }
 

@@ -104,8 +104,7 @@ static int run(const struct settings *settings, struct error *err)
     struct report *report = report_create(profile, &view, err);
     if (!report || write_report(settings, format, report, err) < 0)
         status = EXIT_FAILURE;
-    report_destroy(report);
-    profile_destroy(profile);
+    /* The process ends here, and gives a large run's memory back much sooner than free() would. */
     return status;
 }
 

@@ -1,7 +1,10 @@
 /* Gathers a report's sections, and what they did not measure or had to cut. */
 #include "report/section.h"
 
+#include "analysis/balance/traffic.h"
 #include "analysis/findings/describe.h"
+#include "analysis/findings/findings.h"
+#include "analysis/io/events.h"
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -11,19 +14,6 @@
 
 extern const struct section *const report_sections[];
 extern const struct report_format *const report_formats[];
-
-static const char *not_recorded(struct report *report)
-{
-    (void)report;
-    return "this build of Sonde does not report it";
-}
-
-/* Keys that every document has. Each stands in until a section of its name exists. */
-static const struct section promised_sections[] = {
-    {.name = "functions", .order = 600, .missing = not_recorded},
-    {.name = "io", .order = 1150, .missing = not_recorded},
-    {.name = "gpu", .order = 1160, .missing = not_recorded},
-};
 
 static int by_order(const void *left, const void *right)
 {
@@ -36,9 +26,6 @@ static void gather_sections(struct report *report)
 {
     for (const struct section *const *section = report_sections; *section; section++)
         VEC_PUSH(&report->sections, *section);
-    for (size_t i = 0; i < COUNT_OF(promised_sections); i++)
-        if (!report_section(report, promised_sections[i].name))
-            VEC_PUSH(&report->sections, &promised_sections[i]);
     vec_sort((void *)report->sections.items, report->sections.count, sizeof(struct section *),
              by_order);
 }
@@ -127,6 +114,14 @@ void report_destroy(struct report *report)
     free(report->cuts.items);
     names_clear(&report->texts);
     free(report);
+}
+
+void report_prepare(struct report *report)
+{
+    if (!findings_prepare(report->analysis))
+        return;
+    analysis_get(report->analysis, &io_events_analysis);
+    analysis_get(report->analysis, &traffic_analysis);
 }
 
 const struct report_format *report_format_find(const char *name, struct error *err)

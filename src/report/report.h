@@ -42,6 +42,7 @@ struct report {
     struct analysis_context *analysis;
     struct report_options options;
     uint32_t node; /* in VIEW_NODE and VIEW_RANK; else INDEX_NONE */
+    bool for_page; /* the JSON may leave out rows that only scripts can use */
 
     VEC(const struct section *) sections; /* all of them, in order */
     VEC(struct report_gap) gaps;          /* see report_gaps */

@@ -19,8 +19,7 @@ struct section {
 
     /* Why there is no data, or NULL if there is some. With a reason, no other hook is called, the
      * section's key is null, and the reason is listed as not measured, unless the recording has
-     * its own gap of that name. The keys functions, io and gpu are treated so until a section
-     * takes their name. */
+     * its own gap of that name. */
     const char *(*missing)(struct report *report);
 
     /* Calls report_gap for each part of the section that was not measured. */

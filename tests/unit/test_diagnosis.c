@@ -260,15 +260,18 @@ static void a_difference_across_rank_counts(void **state)
     (void)state;
     struct analysis_context *before = run_of(2, 8000, SEND, 3000);
     struct analysis_context *after = run_of(4, 5000, RECV, 1000);
-    struct diff *diff = diff_create(before, after);
+    struct diff *diff = diff_create();
+    diff_add_run(diff, DIFF_BEFORE, before);
+    release(before);
+    diff_add_run(diff, DIFF_AFTER, after);
+    release(after);
+    diff_finish(diff);
     assert_exact(diff->percent, -37.5);
     assert_exact(diff->scaling, 0.8);
     assert_string_equal(diff->largest->name, "MPI_Send");
     assert_exact(diff->largest->values[DIFF_AFTER], 0);
     assert_exact(diff->largest->change, -3);
     diff_destroy(diff);
-    release(before);
-    release(after);
 }
 
 static void a_gpu_job_is_judged_by_its_kernels(void **state)

@@ -223,8 +223,11 @@ static void test_diff_explains_the_slow_run(void **state)
     (void)state;
     struct profile *fast = run_with_stall(10, 0, 0), *slow = run_with_stall(20, 4, 16);
     struct analysis_context *a = analysis_create(fast, NULL), *b = analysis_create(slow, NULL);
-    struct diff *diffs[] = {diff_create(a, b), diff_create(b, a)};
+    struct diff *diffs[] = {diff_create(), diff_create()};
     for (size_t i = 0; i < COUNT_OF(diffs); i++) {
+        diff_add_run(diffs[i], DIFF_BEFORE, i ? b : a);
+        diff_add_run(diffs[i], DIFF_AFTER, i ? a : b);
+        diff_finish(diffs[i]);
         assert_int_equal(diffs[i]->explanations.count, 1);
         assert_non_null(strstr(diffs[i]->explanations.items[0], "slowest node was slow"));
         assert_non_null(

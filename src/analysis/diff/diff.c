@@ -1,6 +1,8 @@
 /* Matches two runs' figures by name. */
 #include "analysis/diff/diff.h"
 
+#include "analysis/findings/findings.h"
+#include "analysis/findings/verdict.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -46,22 +48,16 @@ static int compare_tables(const void *left, const void *right)
     return order ? order : strcmp(a->part->name, b->part->name);
 }
 
-static struct diff_table make_table(const struct diff *diff, const struct diff_part *part)
+static void finish_table(struct diff_table *table)
 {
-    struct diff_table table = {.part = part};
-    for (table.side = DIFF_BEFORE; table.side < DIFF_SIDES; table.side++) {
-        struct analysis_context *run = diff->runs[table.side];
-        table.measured[table.side] = run->profile->measured_ranks && part->collect(run, &table);
-    }
-    VEC_FOR (row, &table.rows) {
+    VEC_FOR (row, &table->rows) {
         for (int side = 0; side < DIFF_SIDES; side++)
-            if (!table.measured[side])
+            if (!table->measured[side])
                 row->values[side] = NAN;
         row->change = row->values[DIFF_AFTER] - row->values[DIFF_BEFORE];
     }
-    if (part->ranked)
-        vec_sort(table.rows.items, table.rows.count, sizeof(struct diff_row), largest_first);
-    return table;
+    if (table->part->ranked)
+        vec_sort(table->rows.items, table->rows.count, sizeof(struct diff_row), largest_first);
 }
 
 /* A change that is a small part of the whole explains nothing. */
@@ -82,33 +78,69 @@ static const struct diff_row *largest_change(const struct diff *diff)
     return largest;
 }
 
-static double elapsed_of(const struct profile *profile)
-{
-    return profile->measured_ranks ? profile->elapsed : NAN;
-}
-
-struct diff *diff_create(struct analysis_context *before, struct analysis_context *after)
+struct diff *diff_create(void)
 {
     struct diff *diff = xcalloc(1, sizeof *diff);
-    diff->runs[DIFF_BEFORE] = before;
-    diff->runs[DIFF_AFTER] = after;
-    double first = elapsed_of(before->profile), second = elapsed_of(after->profile);
-    diff->elapsed = (struct diff_row){"Elapsed", DIFF_SECONDS, {first, second}, second - first};
+    diff->elapsed = (struct diff_row){"Elapsed", DIFF_SECONDS};
+    for (const struct diff_part *const *part = diff_parts; *part; part++)
+        VEC_PUSH(&diff->tables, (struct diff_table){.part = *part});
+    vec_sort(diff->tables.items, diff->tables.count, sizeof(struct diff_table), compare_tables);
+    return diff;
+}
+
+static struct diff_run keep_run(struct names *texts, struct analysis_context *context)
+{
+    const struct profile *profile = context->profile;
+    const struct verdict *verdict = analysis_get(context, &verdict_analysis);
+    const struct findings *findings = analysis_get(context, &findings_analysis);
+    struct diff_run run = {
+        .name = names_keep(texts, profile->name),
+        .verdict = names_keep(texts, verdict->headline),
+        .command = profile->step ? names_keep(texts, profile->step->command) : NULL,
+        .ranks = profile->rank_count,
+        .nodes = profile->nodes.count,
+        .complete = profile->complete,
+    };
+    VEC_FOR (finding, &findings->list)
+        VEC_PUSH(&run.findings, (struct diff_finding){names_keep(texts, finding->code),
+                                                      names_keep(texts, finding->text)});
+    return run;
+}
+
+void diff_add_run(struct diff *diff, enum diff_side side, struct analysis_context *run)
+{
+    bool recorded = run->profile->measured_ranks > 0;
+    findings_prepare(run);
+    /* From the last, so that the first, which waits for sync time, finds it ready. */
+    for (size_t i = diff->tables.count; i-- > 0;) {
+        struct diff_table *table = &diff->tables.items[i];
+        table->side = side;
+        table->measured[side] = recorded && table->part->collect(run, table);
+        if (table->measured[side] && table->part->note)
+            table->notes[side] = table->part->note(run);
+    }
+    diff->elapsed.values[side] = recorded ? run->profile->elapsed : NAN;
+    diff->runs[side] = keep_run(&diff->texts, run);
+}
+
+void diff_finish(struct diff *diff)
+{
+    double first = diff->elapsed.values[DIFF_BEFORE], second = diff->elapsed.values[DIFF_AFTER];
+    diff->elapsed.change = second - first;
     diff->percent = diff_percent(&diff->elapsed);
     diff->speedup = second > 0 ? first / second : NAN;
-    double ranks_before = before->profile->rank_count, ranks_after = after->profile->rank_count;
+    double ranks_before = diff->runs[DIFF_BEFORE].ranks, ranks_after = diff->runs[DIFF_AFTER].ranks;
     diff->scaling = ranks_before != ranks_after ? diff->speedup * ranks_before / ranks_after : NAN;
 
-    for (const struct diff_part *const *part = diff_parts; *part; part++)
-        VEC_PUSH(&diff->tables, make_table(diff, *part));
-    vec_sort(diff->tables.items, diff->tables.count, sizeof(struct diff_table), compare_tables);
-    diff->largest = largest_change(diff);
+    enum diff_side slower = diff->elapsed.change > 0 ? DIFF_AFTER : DIFF_BEFORE;
     VEC_FOR (table, &diff->tables) {
-        char *sentence = table->part->explain ? table->part->explain(diff) : NULL;
+        finish_table(table);
+        const void *slow = table->notes[slower], *fast = table->notes[!slower];
+        char *sentence = slow && fast ? table->part->explain(diff, slow, fast) : NULL;
         if (sentence)
             VEC_PUSH(&diff->explanations, sentence);
     }
-    return diff;
+    diff->largest = largest_change(diff);
 }
 
 void diff_destroy(struct diff *diff)
@@ -116,6 +148,9 @@ void diff_destroy(struct diff *diff)
     if (!diff)
         return;
     VEC_FOR (table, &diff->tables) {
+        for (int side = 0; side < DIFF_SIDES; side++)
+            if (table->notes[side])
+                table->part->forget(table->notes[side]);
         free(table->rows.items);
         names_clear(&table->names);
     }
@@ -123,5 +158,8 @@ void diff_destroy(struct diff *diff)
         free(*sentence);
     free(diff->explanations.items);
     free(diff->tables.items);
+    for (int side = 0; side < DIFF_SIDES; side++)
+        free(diff->runs[side].findings.items);
+    names_clear(&diff->texts);
     free(diff);
 }

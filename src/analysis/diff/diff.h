@@ -16,6 +16,7 @@ enum diff_side {
 enum diff_unit {
     DIFF_SECONDS, /* the mean over ranks, so that runs of different sizes compare as wall time */
     DIFF_BYTES,
+    DIFF_MEMORY, /* bytes too, which people read in powers of 1024 */
     DIFF_COUNT,
     DIFF_FRACTION,
 };
@@ -33,7 +34,8 @@ struct diff_table {
     VEC(struct diff_row) rows;
     bool measured[DIFF_SIDES];
 
-    enum diff_side side; /* private, like `names` */
+    void *notes[DIFF_SIDES]; /* from the part's `note`; NULL where not measured */
+    enum diff_side side;     /* private, like `names` */
     struct names names;
 };
 
@@ -49,15 +51,33 @@ struct diff_part {
     /* Calls diff_put for one run. False if that run has no such measurement. */
     bool (*collect)(struct analysis_context *run, struct diff_table *table);
 
-    /* Optional: a sentence from xformat on why the time changed, or NULL. All tables are ready. */
-    char *(*explain)(const struct diff *diff);
+    /* Optional, all three or none. A run is gone by the time that both are compared, so `note`
+     * keeps what `explain` needs of one. That gives a sentence from xformat on why the time
+     * changed, or NULL; it is called if both runs were measured. */
+    void *(*note)(struct analysis_context *run);
+    char *(*explain)(const struct diff *diff, const void *slower, const void *faster);
+    void (*forget)(void *note);
 };
 
 /* Copies `name`. Values put under the same name add up. */
 void diff_put(struct diff_table *table, const char *name, enum diff_unit unit, double value);
 
+struct diff_finding {
+    const char *code, *text;
+};
+
+/* What is kept of a run besides its rows. */
+struct diff_run {
+    const char *name, *verdict;
+    const char *command; /* NULL if no process was recorded */
+    int32_t ranks;
+    size_t nodes;
+    bool complete;
+    VEC(struct diff_finding) findings;
+};
+
 struct diff {
-    struct analysis_context *runs[DIFF_SIDES];
+    struct diff_run runs[DIFF_SIDES];
     struct diff_row elapsed; /* of the longest rank, start-up aside */
     double percent;          /* its change; NaN if the first run took no time */
     double speedup;          /* before / after */
@@ -67,11 +87,18 @@ struct diff {
     const struct diff_row *largest;
     VEC(struct diff_table) tables; /* in order */
     VEC(char *) explanations;
+
+    struct names texts; /* private */
 };
 
-/* Both contexts must outlive the result. */
-struct diff *diff_create(struct analysis_context *before, struct analysis_context *after);
+struct diff *diff_create(void);
 void diff_destroy(struct diff *diff);
+
+/* Copies what it needs, so that only one run has to be in memory at a time. */
+void diff_add_run(struct diff *diff, enum diff_side side, struct analysis_context *run);
+
+/* Compares the two, once both were added. */
+void diff_finish(struct diff *diff);
 
 /* The change as a percentage of the first value, or NaN. */
 double diff_percent(const struct diff_row *row);

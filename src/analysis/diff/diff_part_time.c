@@ -8,6 +8,7 @@
 #include "base/units.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static bool collect(struct analysis_context *run, struct diff_table *table)
 {
@@ -23,24 +24,42 @@ static bool collect(struct analysis_context *run, struct diff_table *table)
     return true;
 }
 
-/* The largest change is then an MPI call, but only because the other ranks wait in it. */
-static char *explain(const struct diff *diff)
+struct imbalance_note {
+    double seconds;
+    int32_t busiest;
+    char *function; /* in which that rank is longer, or NULL */
+};
+
+static void *note(struct analysis_context *run)
 {
-    if (!(fabs(diff->percent) >= 5))
-        return NULL;
-    enum diff_side slower = diff->elapsed.change > 0 ? DIFF_AFTER : DIFF_BEFORE;
-    const struct balance *slow = analysis_get(diff->runs[slower], &balance_analysis);
-    const struct balance *fast = analysis_get(diff->runs[!slower], &balance_analysis);
-    double growth = slow->imbalance.seconds - fast->imbalance.seconds;
-    if (!(growth >= fabs(diff->elapsed.change) / 3))
-        return NULL;
-    int32_t rank = slow->job.computation.max_rank;
-    const struct functions *functions = functions_of(diff->runs[slower]);
+    const struct balance *balance = analysis_get(run, &balance_analysis);
+    const struct functions *functions = functions_of(run);
+    int32_t rank = balance->job.computation.max_rank;
     const struct function_time *function =
         functions ? functions_behind_rank(functions, rank, NULL) : NULL;
+    struct imbalance_note *kept = xcalloc(1, sizeof *kept);
+    *kept = (struct imbalance_note){balance->imbalance.seconds, rank,
+                                    function ? xstrdup(function->name) : NULL};
+    return kept;
+}
+
+static void forget(void *kept)
+{
+    free(((struct imbalance_note *)kept)->function);
+    free(kept);
+}
+
+/* The largest change is then an MPI call, but only because the other ranks wait in it. */
+static char *explain(const struct diff *diff, const void *slower, const void *faster)
+{
+    const struct imbalance_note *slow = slower, *fast = faster;
+    double growth = slow->seconds - fast->seconds;
+    if (!(fabs(diff->percent) >= 5 && growth >= fabs(diff->elapsed.change) / 3))
+        return NULL;
     return xformat("Computation is more uneven in %s, by %s: the others wait for rank %d%s%s.",
-                   slower == DIFF_AFTER ? "B" : "A", units_seconds(growth).text, rank,
-                   function ? ", which is longer in " : "", function ? function->name : "");
+                   diff->elapsed.change > 0 ? "B" : "A", units_seconds(growth).text, slow->busiest,
+                   slow->function ? ", which is longer in " : "",
+                   slow->function ? slow->function : "");
 }
 
 const struct diff_part diff_part_time = {
@@ -48,5 +67,7 @@ const struct diff_part diff_part_time = {
     .title = "Time of the average rank",
     .order = 100,
     .collect = collect,
+    .note = note,
     .explain = explain,
+    .forget = forget,
 };

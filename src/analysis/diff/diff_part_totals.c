@@ -30,7 +30,7 @@ static bool collect(struct analysis_context *run, struct diff_table *table)
     for (size_t i = 0; i < sizeof of_mpi / sizeof *of_mpi; i++)
         diff_put(table, of_mpi[i].name, of_mpi[i].unit,
                  profile_communicates(profile) ? of_mpi[i].value : NAN);
-    diff_put(table, "Peak memory of a rank", DIFF_BYTES, memory->ranks ? memory->max : NAN);
+    diff_put(table, "Peak memory of a rank", DIFF_MEMORY, memory->ranks ? memory->max : NAN);
     return true;
 }
 

@@ -80,6 +80,7 @@ void findings_destroy(struct findings *findings)
 
 static void *compute(struct analysis_context *context)
 {
+    findings_prepare(context);
     return findings_from(context, finding_rules);
 }
 

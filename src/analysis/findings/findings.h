@@ -48,6 +48,10 @@ struct rule {
 /* Rules run only on a profile with at least one measured rank. */
 extern const struct analysis findings_analysis; /* gives struct findings */
 
+/* If it can, starts sync time on another thread, and meanwhile runs the other analyses that the
+ * rules need. A caller with more work that needs no sync time does that next, if it gets true. */
+bool findings_prepare(struct analysis_context *context);
+
 void findings_add(struct findings *findings, struct finding finding);
 
 /* The two ends of findings_analysis, for testing a rule alone. */

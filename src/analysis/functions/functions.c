@@ -16,6 +16,7 @@ struct draft {
     struct sparse_spread seconds;
     double total;
     double caller_seconds;
+    size_t row; /* in the list of the rank being added, if that row is this function's */
 };
 
 struct builder {
@@ -72,17 +73,33 @@ static int compare_own(const void *a, const void *b)
                    ((const struct rank_function *)b)->function);
 }
 
-static void sort_and_merge(struct rank_functions *own)
+/* Most lists are short, and there is one for each rank. */
+static void sort_own(struct rank_functions *own)
 {
-    vec_sort(own->list.items, own->list.count, sizeof *own->list.items, compare_own);
-    size_t kept = 0;
-    VEC_FOR (row, &own->list) {
-        if (kept && own->list.items[kept - 1].function == row->function)
-            own->list.items[kept - 1].seconds += row->seconds;
-        else
-            own->list.items[kept++] = *row;
+    enum {
+        MOST_BY_INSERTION = 64
+    };
+    struct rank_function *rows = own->list.items;
+    if (own->list.count > MOST_BY_INSERTION) {
+        vec_sort(rows, own->list.count, sizeof *rows, compare_own);
+        return;
     }
-    own->list.count = kept;
+    for (size_t i = 1; i < own->list.count; i++) {
+        struct rank_function row = rows[i];
+        size_t at = i;
+        for (; at > 0 && rows[at - 1].function > row.function; at--)
+            rows[at] = rows[at - 1];
+        rows[at] = row;
+    }
+}
+
+static void add_own(struct rank_functions *own, struct draft *draft, double seconds)
+{
+    if (draft->row >= own->list.count || own->list.items[draft->row].function != draft->number) {
+        draft->row = own->list.count;
+        VEC_PUSH(&own->list, (struct rank_function){draft->number});
+    }
+    own->list.items[draft->row].seconds += seconds;
 }
 
 static void add_thread(struct builder *builder, struct rank_functions *own,
@@ -92,13 +109,15 @@ static void add_thread(struct builder *builder, struct rank_functions *own,
     own->mpi += seconds_of(thread->sampled_ns[SAMPLE_MPI] + thread->sampled_ns[SAMPLE_STARTUP]);
     own->spin += seconds_of(thread->sampled_ns[SAMPLE_SPIN]);
     own->probe += seconds_of(thread->sampled_ns[SAMPLE_PROBE]);
+    if (thread->functions.count)
+        VEC_RESERVE(&own->list, thread->functions.count);
     VEC_FOR (row, &thread->functions) {
         uint32_t function = draft_of(builder, row->symbol);
         builder->drafts.items[function].time.samples += row->count;
         builder->drafts.items[function].total += seconds_of(row->ns);
         if (row->caller >= 0)
             add_caller(builder, function, (uint32_t)row->caller, seconds_of(row->ns));
-        VEC_PUSH(&own->list, (struct rank_function){function, seconds_of(row->ns)});
+        add_own(own, &builder->drafts.items[function], seconds_of(row->ns));
     }
 }
 
@@ -135,7 +154,6 @@ static void add_rank(struct builder *builder, int32_t rank, const struct rank_sa
     own->width = busiest > 0 ? own->user / busiest : 1;
     if (at_once > 0 && own->width > at_once)
         own->width = at_once;
-    sort_and_merge(own);
     VEC_FOR (row, &own->list)
         spread_add_sparse(&builder->drafts.items[row->function].seconds, functions->sampled_ranks,
                           rank, row->seconds);
@@ -176,7 +194,7 @@ static void list_functions(struct builder *builder, const int32_t *sampled)
         struct rank_functions *own = &functions->ranks[sampled[i]];
         VEC_FOR (row, &own->list)
             row->function = positions[row->function];
-        sort_and_merge(own);
+        sort_own(own);
     }
     free(positions);
 }

@@ -26,7 +26,7 @@ static bool collect(struct analysis_context *run, struct diff_table *table)
     diff_put(table, "Most blocked processes", DIFF_COUNT, blocked);
     diff_put(table, "I/O pressure", DIFF_FRACTION, pressure);
     diff_put(table, "Disk utilisation", DIFF_FRACTION, disk);
-    diff_put(table, "Most dirty pages", DIFF_BYTES, dirty);
+    diff_put(table, "Most dirty pages", DIFF_MEMORY, dirty);
     return true;
 }
 

@@ -50,18 +50,66 @@ static bool collect(struct analysis_context *run, struct diff_table *table)
     return true;
 }
 
+/* What the explanation needs of one run. */
 struct side {
-    struct analysis_context *run;
-    const struct io_totals *totals;
-    struct io_sum data; /* by the program's own calls */
+    double longest_seconds; /* of a rank in I/O */
+    struct io_sum data;     /* by the program's own calls */
+    char *slow_phase;       /* sentences on the costliest, or NULL */
+
+    /* The runs may have had different nodes, so each one's slowest stands for it. */
+    char *host;
+    double node_seconds;
+    bool has_health;
+    double health[HEALTH_METRICS]; /* means */
 };
 
-static struct side side_of(struct analysis_context *run)
+static void note_slowest_node(const struct profile *profile, const struct io_totals *totals,
+                              struct side *side)
 {
-    struct side side = {run, analysis_get(run, &io_totals_analysis)};
-    VEC_FOR (use, &profile_io(run->profile)->uses)
-        io_sum_add(&side.data, io_data(use->own));
+    uint32_t slowest = 0;
+    for (uint32_t node = 0; node < profile->nodes.count; node++) {
+        double seconds = io_node_seconds(totals, &profile->nodes.items[node]);
+        slowest = seconds > side->node_seconds ? node : slowest;
+        side->node_seconds = fmax(side->node_seconds, seconds);
+    }
+    const struct node_health *health = profile_health(profile, slowest);
+    side->host = xstrdup(profile->nodes.items[slowest].host);
+    side->has_health = health != NULL;
+    for (enum health_metric metric = 0; metric < HEALTH_METRICS; metric++)
+        side->health[metric] = health_mean(health, metric, -INFINITY, INFINITY);
+}
+
+static char *describe_slow_phase(struct analysis_context *run)
+{
+    const struct io_slow *slow = analysis_get(run, &io_slow_analysis);
+    if (!slow->phases.count)
+        return NULL;
+    char *what = io_slow_describe(run->profile, slow->phases.items);
+    char *evidence = io_slow_describe_evidence(run->profile, slow->phases.items);
+    char *text = xformat("%s %s", what, evidence);
+    free(what);
+    free(evidence);
+    return text;
+}
+
+static void *note(struct analysis_context *run)
+{
+    const struct io_totals *totals = analysis_get(run, &io_totals_analysis);
+    struct side *side = xcalloc(1, sizeof *side);
+    side->longest_seconds = totals->seconds.max;
+    VEC_FOR (use, &totals->io->uses)
+        io_sum_add(&side->data, io_data(use->own));
+    side->slow_phase = describe_slow_phase(run);
+    note_slowest_node(run->profile, totals, side);
     return side;
+}
+
+static void forget(void *kept)
+{
+    struct side *side = kept;
+    free(side->slow_phase);
+    free(side->host);
+    free(side);
 }
 
 static bool about_equal(uint64_t a, uint64_t b)
@@ -81,30 +129,10 @@ static void tell_work(struct buffer *text, const struct side *slow, const struct
             units_bytes((double)fast->data.bytes).text, units_count((double)fast->data.count).text);
 }
 
-static uint32_t slowest_node(const struct side *side)
+static void tell_health(struct buffer *text, const double *high, const double *low)
 {
-    const struct profile *profile = side->run->profile;
-    uint32_t slowest = 0;
-    double most = 0;
-    for (uint32_t node = 0; node < profile->nodes.count; node++) {
-        double seconds = io_node_seconds(side->totals, &profile->nodes.items[node]);
-        slowest = seconds > most ? node : slowest;
-        most = fmax(most, seconds);
-    }
-    return slowest;
-}
-
-/* The runs may have had different nodes, so each one's slowest stands for it. */
-static void tell_health(struct buffer *text, const struct side *slow, const struct side *fast)
-{
-    const struct node_health *bad = profile_health(slow->run->profile, slowest_node(slow));
-    const struct node_health *good = profile_health(fast->run->profile, slowest_node(fast));
-    if (!bad || !good)
-        return;
-    double high[HEALTH_METRICS], low[HEALTH_METRICS], rises[HEALTH_METRICS];
+    double rises[HEALTH_METRICS];
     for (enum health_metric metric = 0; metric < HEALTH_METRICS; metric++) {
-        high[metric] = health_mean(bad, metric, -INFINITY, INFINITY);
-        low[metric] = health_mean(good, metric, -INFINITY, INFINITY);
         double noticeable = health_metrics[metric].noticeable;
         bool rose =
             high[metric] >= least_rise * low[metric] && high[metric] - low[metric] >= noticeable;
@@ -127,41 +155,27 @@ static void tell_health(struct buffer *text, const struct side *slow, const stru
                   named ? "." : " No mean of its health was higher than in the fast run.");
 }
 
-static void tell_slow_phase(struct buffer *text, const struct side *slow)
+static char *explain(const struct diff *diff, const void *slower, const void *faster)
 {
-    const struct io_slow *phases = analysis_get(slow->run, &io_slow_analysis);
-    if (!phases->phases.count)
-        return;
-    char *what = io_slow_describe(slow->run->profile, phases->phases.items);
-    char *evidence = io_slow_describe_evidence(slow->run->profile, phases->phases.items);
-    buffer_printf(text, " Within that run: %s %s", what, evidence);
-    free(what);
-    free(evidence);
-}
-
-static char *explain(const struct diff *diff)
-{
-    bool grew = diff->elapsed.change > 0;
-    struct side slow = side_of(diff->runs[grew ? DIFF_AFTER : DIFF_BEFORE]);
-    struct side fast = side_of(diff->runs[grew ? DIFF_BEFORE : DIFF_AFTER]);
-    if (!slow.totals || !fast.totals)
-        return NULL;
+    const struct side *slow = slower, *fast = faster;
     double change = fabs(diff->elapsed.change);
-    double extra = slow.totals->seconds.max - fast.totals->seconds.max;
+    double shorter = fmin(diff->elapsed.values[DIFF_BEFORE], diff->elapsed.values[DIFF_AFTER]);
+    double extra = slow->longest_seconds - fast->longest_seconds;
     if (!(extra >= least_part * change && extra >= least_seconds &&
-          change >= least_change * fast.run->profile->elapsed))
+          change >= least_change * shorter))
         return NULL;
 
     struct buffer text = {0};
     buffer_printf(&text, "The slower run waited longer for I/O: up to %s a rank against %s",
-                  units_seconds(slow.totals->seconds.max).text,
-                  units_seconds(fast.totals->seconds.max).text);
-    tell_work(&text, &slow, &fast);
-    const struct profile_node *node = &slow.run->profile->nodes.items[slowest_node(&slow)];
-    buffer_printf(&text, " Its slowest node was %s, with %s a rank.", node->host,
-                  units_seconds(io_node_seconds(slow.totals, node)).text);
-    tell_health(&text, &slow, &fast);
-    tell_slow_phase(&text, &slow);
+                  units_seconds(slow->longest_seconds).text,
+                  units_seconds(fast->longest_seconds).text);
+    tell_work(&text, slow, fast);
+    buffer_printf(&text, " Its slowest node was %s, with %s a rank.", slow->host,
+                  units_seconds(slow->node_seconds).text);
+    if (slow->has_health && fast->has_health)
+        tell_health(&text, slow->health, fast->health);
+    if (slow->slow_phase)
+        buffer_printf(&text, " Within that run: %s", slow->slow_phase);
     return buffer_take(&text);
 }
 
@@ -170,5 +184,7 @@ const struct diff_part diff_part_io = {
     .title = "File I/O",
     .order = 600,
     .collect = collect,
+    .note = note,
     .explain = explain,
+    .forget = forget,
 };

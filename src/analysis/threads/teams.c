@@ -67,8 +67,11 @@ static struct thread_team team_of(int32_t rank, const struct rank_samples *sampl
             continue;
         spread_add(&team.work, (int32_t)(thread - samples->threads.items), work_of(thread));
         team.spin += seconds_of(thread->sampled_ns[SAMPLE_SPIN]);
-        ranges_parse(thread->cpus, SAMPLES_HIGHEST_CPU, &cpus, NULL);
+        if (thread != busiest)
+            ranges_parse(thread->cpus, SAMPLES_HIGHEST_CPU, &cpus, NULL);
     }
+    if (team.work.ranks > 1)
+        ranges_parse(busiest->cpus, SAMPLES_HIGHEST_CPU, &cpus, NULL);
     double width = cpus.count ? fmin(team.work.ranks, (double)ranges_size(&cpus)) : team.work.ranks;
     free(cpus.items);
     team.imbalance = imbalance_of(&team.work);

@@ -1,5 +1,4 @@
 /* The difference between two runs, for a terminal. */
-#include "analysis/findings/findings.h"
 #include "report/diff/diff_report.h"
 #include "report/render.h"
 
@@ -15,8 +14,8 @@ static const char *const letters[DIFF_SIDES] = {"A", "B"};
 
 static struct quantity in_unit(enum diff_unit unit, double value)
 {
-    static struct quantity (*const spell[])(double) = {units_seconds, units_bytes, units_count,
-                                                       units_percent};
+    static struct quantity (*const spell[])(double) = {
+        units_seconds, units_bytes, units_binary_bytes, units_count, units_percent};
     return spell[unit](value);
 }
 
@@ -60,17 +59,16 @@ static void print_table(const struct diff_table *rows, bool all, FILE *out)
 
 static void print_run(const struct diff *diff, enum diff_side side, FILE *out)
 {
-    const struct profile *profile = diff->runs[side]->profile;
+    const struct diff_run *run = &diff->runs[side];
     text_paragraph(out, side == DIFF_BEFORE ? "A: " : "B: ", "%s, %d rank%s on %zu node%s, %s%s",
-                   profile->name, profile->rank_count, text_plural(profile->rank_count),
-                   profile->nodes.count, text_plural((double)profile->nodes.count),
-                   units_seconds(diff->elapsed.values[side]).text,
-                   profile->complete ? "" : " (incomplete)");
+                   run->name, run->ranks, text_plural(run->ranks), run->nodes,
+                   text_plural((double)run->nodes), units_seconds(diff->elapsed.values[side]).text,
+                   run->complete ? "" : " (incomplete)");
 }
 
-static bool has_code(const struct findings *findings, const char *code)
+static bool has_code(const struct diff_run *run, const char *code)
 {
-    VEC_FOR (finding, &findings->list)
+    VEC_FOR (finding, &run->findings)
         if (strcmp(finding->code, code) == 0)
             return true;
     return false;
@@ -78,16 +76,15 @@ static bool has_code(const struct findings *findings, const char *code)
 
 static void print_findings_only_in(const struct diff *diff, enum diff_side side, FILE *out)
 {
-    const struct findings *own = analysis_get(diff->runs[side], &findings_analysis);
-    const struct findings *other = analysis_get(diff->runs[!side], &findings_analysis);
-    VEC_FOR (finding, &own->list)
-        if (!has_code(other, finding->code))
+    VEC_FOR (finding, &diff->runs[side].findings)
+        if (!has_code(&diff->runs[!side], finding->code))
             text_paragraph(out, "  ", "Only in %s: %s", letters[side], finding->text);
 }
 
-static int write_text(const struct diff *diff, bool all, FILE *out, struct error *err)
+static int write_text(const struct diff_request *request, FILE *out, struct error *err)
 {
     (void)err;
+    const struct diff *diff = request->diff;
     print_run(diff, DIFF_BEFORE, out);
     print_run(diff, DIFF_AFTER, out);
     char *sentence = diff_sentence(diff);
@@ -99,8 +96,8 @@ static int write_text(const struct diff *diff, bool all, FILE *out, struct error
     print_findings_only_in(diff, DIFF_AFTER, out);
     print_findings_only_in(diff, DIFF_BEFORE, out);
     VEC_FOR (table, &diff->tables)
-        print_table(table, all, out);
+        print_table(table, request->all, out);
     return 0;
 }
 
-const struct diff_format diff_format_text = {"text", write_text};
+const struct diff_format diff_format_text = {.name = "text", .write = write_text};

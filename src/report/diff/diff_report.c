@@ -1,28 +1,20 @@
 /* What the formats of a difference share: its sentence and its JSON document. */
 #include "report/diff/diff_report.h"
 
-#include "analysis/findings/findings.h"
-#include "analysis/findings/verdict.h"
 #include "base/buffer.h"
 #include "report/render.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 extern const struct diff_format *const diff_formats[];
 
-const struct diff_format *diff_format_find(const char *name, struct error *err)
+const struct diff_format *diff_format_find(const char *name)
 {
-    for (const struct diff_format *const *format = diff_formats; *format; format++)
-        if (strcmp((*format)->name, name) == 0)
-            return *format;
-    struct buffer names = {0};
-    for (const struct diff_format *const *format = diff_formats; *format; format++)
-        buffer_printf(&names, "%s%s", names.length ? ", " : "", (*format)->name);
-    error_set(err, "unknown format \"%s\": choose one of %s", name, buffer_text(&names));
-    free(names.data);
-    return NULL;
+    const struct diff_format *const *format = diff_formats;
+    while (*format && strcmp((*format)->name, name) != 0)
+        format++;
+    return *format;
 }
 
 char *diff_sentence(const struct diff *diff)
@@ -44,33 +36,30 @@ char *diff_sentence(const struct diff *diff)
         buffer_printf(&text,
                       " From %d to %d ranks the speed-up is %.2f: a scaling efficiency of %s, if "
                       "the problem is the same.",
-                      diff->runs[DIFF_BEFORE]->profile->rank_count,
-                      diff->runs[DIFF_AFTER]->profile->rank_count, diff->speedup,
+                      diff->runs[DIFF_BEFORE].ranks, diff->runs[DIFF_AFTER].ranks, diff->speedup,
                       units_percent(diff->scaling).text);
     return buffer_take(&text);
 }
 
-static void put_run(json_t *object, struct analysis_context *run)
+static void put_run(json_t *object, const struct diff_run *run)
 {
-    const struct profile *profile = run->profile;
-    const struct verdict *verdict = analysis_get(run, &verdict_analysis);
-    const struct findings *findings = analysis_get(run, &findings_analysis);
-    json_put_text(object, "name", profile->name);
-    json_put_text(object, "command", profile->step ? profile->step->command : NULL);
-    json_put_integer(object, "ranks", profile->rank_count);
-    json_put_count(object, "nodes", profile->nodes.count);
-    json_put_bool(object, "complete", profile->complete);
-    json_put_text(object, "verdict", verdict->headline);
+    json_put_text(object, "name", run->name);
+    json_put_text(object, "command", run->command);
+    json_put_integer(object, "ranks", run->ranks);
+    json_put_count(object, "nodes", run->nodes);
+    json_put_bool(object, "complete", run->complete);
+    json_put_text(object, "verdict", run->verdict);
     json_t *codes = json_put_array(object, "findings");
-    VEC_FOR (finding, &findings->list)
+    VEC_FOR (finding, &run->findings)
         json_array_append_new(codes, json_out_text(finding->code));
 }
 
 static void put_row(json_t *object, const struct diff_row *row)
 {
-    static const char *const units[] = {"seconds", "bytes", "count", "fraction"};
+    static const char *const units[] = {"seconds", "bytes", "bytes", "count", "fraction"};
     json_put_text(object, "name", row->name);
     json_put_text(object, "unit", units[row->unit]);
+    json_put_bool(object, "memory", row->unit == DIFF_MEMORY);
     json_put_number(object, "before", row->values[DIFF_BEFORE]);
     json_put_number(object, "after", row->values[DIFF_AFTER]);
     json_put_number(object, "change", row->change);
@@ -80,8 +69,8 @@ static void put_row(json_t *object, const struct diff_row *row)
 json_t *diff_document(const struct diff *diff)
 {
     json_t *document = json_out_document();
-    put_run(json_put_object(document, "before"), diff->runs[DIFF_BEFORE]);
-    put_run(json_put_object(document, "after"), diff->runs[DIFF_AFTER]);
+    put_run(json_put_object(document, "before"), &diff->runs[DIFF_BEFORE]);
+    put_run(json_put_object(document, "after"), &diff->runs[DIFF_AFTER]);
     json_put_owned(document, "text", diff_sentence(diff));
     put_row(json_put_object(document, "elapsed"), &diff->elapsed);
     json_put_number(document, "speedup", diff->speedup);

@@ -10,15 +10,21 @@
 #include <jansson.h>
 #include <stdio.h>
 
-struct diff_format {
-    const char *name;
-
-    /* Without `all`, a format for people may cut long lists. */
-    int (*write)(const struct diff *diff, bool all, FILE *out, struct error *err);
+struct diff_request {
+    const struct diff *diff;
+    json_t *reports; /* an array of what the format's `describe` gave for each run */
+    bool all;        /* without it, a format for people may cut long lists */
 };
 
-/* On failure, the message lists the formats. */
-const struct diff_format *diff_format_find(const char *name, struct error *err);
+struct diff_format {
+    const char *name;
+    /* Optional: a new value with what it shows of one run, while that is still in memory. */
+    json_t *(*describe)(struct analysis_context *run);
+    int (*write)(const struct diff_request *request, FILE *out, struct error *err);
+};
+
+/* NULL if there is none of that name. */
+const struct diff_format *diff_format_find(const char *name);
 
 /* The JSON document, which the caller releases with json_decref. */
 json_t *diff_document(const struct diff *diff);

@@ -93,13 +93,17 @@ static void push_brief(json_t *rows, const char *path, enum io_layer layer,
     json_put_count(row, "bytes_written", counts->ops[IO_WRITE].bytes);
 }
 
-/* However many files there are, a layer's rows add up to its bytes. */
+/* However many files there are, a layer's rows add up to its bytes, except on a page. */
 static void put_files(struct report *report, json_t *io, const struct io_totals *totals)
 {
     size_t count = totals->files.count;
     size_t in_full = report_limit(report, "io.files in full", count, MOST_FILES);
-    size_t named = report_limit(report, "io.files", count, MOST_BRIEF_FILES);
+    size_t named =
+        report_limit(report, "io.files", count, report->for_page ? MOST_FILES : MOST_BRIEF_FILES);
     json_t *rows = file_rows(report, in_full);
+    json_object_set_new(io, "files", rows);
+    if (report->for_page)
+        return;
     struct io_counts rest[IO_LAYERS] = {0};
     for (size_t i = in_full; i < count; i++) {
         const struct io_file *file = &totals->io->files.items[totals->files.items[i]];
@@ -111,7 +115,6 @@ static void put_files(struct report *report, json_t *io, const struct io_totals 
     for (enum io_layer layer = 0; layer < IO_LAYERS; layer++)
         if (io_data(rest[layer].ops).bytes)
             push_brief(rows, "<OTHER FILES>", layer, &rest[layer]);
-    json_object_set_new(io, "files", rows);
 }
 
 static void put_layers(struct report *report, json_t *io, const struct io_totals *totals)

@@ -3,6 +3,7 @@
 
 #include "base/json_out.h"
 #include "base/web_bundle.h"
+#include "report/page/script_data.h"
 #include "report/section.h"
 #include "version.h"
 
@@ -12,34 +13,6 @@
 
 extern const struct page_part *const page_parts[];
 extern const struct web_bundle web_bundle_report;
-
-enum {
-    MOST_ROWS = 2000
-};
-
-static json_t *cut_entry(json_t *document, const char *what, size_t total)
-{
-    json_t *cuts = json_object_get(document, "cut");
-    for (size_t i = 0; i < json_array_size(cuts); i++) {
-        json_t *entry = json_array_get(cuts, i);
-        if (strcmp(json_string_value(json_object_get(entry, "what")), what) == 0)
-            return entry;
-    }
-    json_t *entry = json_push_object(cuts ? cuts : json_put_array(document, "cut"));
-    json_put_text(entry, "what", what);
-    json_put_count(entry, "total", total);
-    return entry;
-}
-
-void page_shorten(json_t *document, json_t *list, const char *what)
-{
-    size_t total = json_array_size(list);
-    if (total <= MOST_ROWS)
-        return;
-    json_put_count(cut_entry(document, what, total), "shown", MOST_ROWS);
-    while (total > MOST_ROWS)
-        json_array_remove(list, --total);
-}
 
 /* The page opens on the node or rank that the options chose. */
 static void put_focus(const struct report *report, json_t *page)
@@ -76,7 +49,9 @@ static json_t *job_document(struct report *report)
     uint32_t node = report->node;
     report->options.view = VIEW_JOB;
     report->node = INDEX_NONE;
+    report->for_page = true;
     json_t *document = report_document(report);
+    report->for_page = false;
     report->options.view = view;
     report->node = node;
     if (node != INDEX_NONE) {
@@ -89,9 +64,6 @@ static json_t *job_document(struct report *report)
 json_t *page_document(struct report *report)
 {
     json_t *document = job_document(report);
-    if (!report->options.all)
-        page_shorten(document, json_object_get(json_object_get(document, "io"), "files"),
-                     "io.files");
     json_t *page = json_put_object(document, "page");
     json_put_text(page, "version", SONDE_VERSION);
     put_focus(report, page);
@@ -102,20 +74,6 @@ json_t *page_document(struct report *report)
     return document;
 }
 
-/* Only "<" can end a script element or start a comment in it, and JSON has it only in strings. */
-static int write_escaped(const char *json, size_t length, void *out)
-{
-    for (const char *end = json + length; json < end;) {
-        const char *bracket = memchr(json, '<', (size_t)(end - json));
-        fwrite(json, 1, (size_t)((bracket ? bracket : end) - json), out);
-        if (!bracket)
-            break;
-        fputs("\\u003c", out);
-        json = bracket + 1;
-    }
-    return 0;
-}
-
 int page_write(const json_t *document, FILE *out, struct error *err)
 {
     const char *page = web_bundle_report.page;
@@ -123,8 +81,7 @@ int page_write(const json_t *document, FILE *out, struct error *err)
     if (!mark)
         return error_set(err, WEB_BUNDLE_MISSING);
     fwrite(page, 1, (size_t)(mark - page), out);
-    if (json_dump_callback(document, write_escaped, out, JSON_COMPACT | JSON_REAL_PRECISION(15)))
-        return error_set(err, "cannot write the page's data");
+    script_data_write(document, out);
     fputs(mark + strlen(WEB_BUNDLE_DATA_MARK), out);
     return 0;
 }

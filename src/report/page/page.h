@@ -21,10 +21,6 @@ json_t *page_document(struct report *report);
 /* Writes one self-contained file that draws `document`. */
 int page_write(const json_t *document, FILE *out, struct error *err);
 
-/* Keeps the first rows of a list that is too long for a page, and notes that under `what` in the
- * document's "cut". */
-void page_shorten(json_t *document, json_t *list, const char *what);
-
 /* A number with the four digits that a chart can use, or null if it is not finite. */
 json_t *page_rounded(double number);
 

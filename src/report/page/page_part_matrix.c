@@ -116,31 +116,52 @@ static void put_pair_layers(const struct profile *profile, json_t *layers)
     }
 }
 
-/* Joins each member to the earlier ones, and back if `both_ways`. Earlier members are counted by
- * row, so that a group of any size costs its members times its rows. */
+static struct block_cell times(struct block_cell pair, double count)
+{
+    return (struct block_cell){pair.bytes * count, pair.messages * count};
+}
+
+/* The members of a group so far, counted by row. */
+struct earlier {
+    double counts[MOST_COLLECTIVE_SIDE];
+    size_t rows[MOST_COLLECTIVE_SIDE], row_count;
+};
+
+/* Joins `count` more members, all of row `own`, to the earlier ones and to each other. */
+static void join_members(struct block_matrix *matrix, struct earlier *earlier, size_t own,
+                         double count, struct block_cell pair, bool both_ways)
+{
+    for (size_t i = 0; i < earlier->row_count; i++) {
+        size_t row = earlier->rows[i];
+        struct block_cell traffic = times(pair, count * earlier->counts[row]);
+        block_matrix_add(matrix, row, own, traffic);
+        if (both_ways)
+            block_matrix_add(matrix, own, row, traffic);
+    }
+    block_matrix_add(matrix, own, own, times(pair, count * (count - 1) / (both_ways ? 1 : 2)));
+    if (earlier->counts[own] == 0)
+        earlier->rows[earlier->row_count++] = own;
+    earlier->counts[own] += count;
+}
+
+/* Joins each member to the earlier ones, and back if `both_ways`. Consecutive members of one row
+ * go together, so that a group of any size costs at most its members times its rows. */
 static void add_group(struct filling *filling, const struct graph_group *group,
                       struct block_cell pair, bool both_ways)
 {
-    double earlier[MOST_COLLECTIVE_SIDE] = {0};
-    size_t rows[MOST_COLLECTIVE_SIDE], row_count = 0, placed = 0;
-    for (int32_t i = 0; i < group->size; i++) {
-        size_t own = row_of(filling, group->members[i]);
-        double lost = (double)(own == SIZE_MAX ? (size_t)i : (size_t)i - placed);
-        filling->omitted_bytes += lost * pair.bytes * (both_ways ? 2 : 1);
+    struct earlier earlier = {0};
+    double placed = 0, size = group->size;
+    for (int32_t first = 0, end = 0; first < group->size; first = end) {
+        size_t own = row_of(filling, group->members[end++]);
+        while (end < group->size && row_of(filling, group->members[end]) == own)
+            end++;
         if (own == SIZE_MAX)
             continue;
-        for (size_t j = 0; j < row_count; j++) {
-            double count = earlier[rows[j]];
-            struct block_cell traffic = {pair.bytes * count, pair.messages * count};
-            block_matrix_add(&filling->matrix, rows[j], own, traffic);
-            if (both_ways)
-                block_matrix_add(&filling->matrix, own, rows[j], traffic);
-        }
-        if (earlier[own] == 0)
-            rows[row_count++] = own;
-        earlier[own]++;
-        placed++;
+        join_members(&filling->matrix, &earlier, own, end - first, pair, both_ways);
+        placed += end - first;
     }
+    filling->omitted_bytes +=
+        (size * (size - 1) - placed * (placed - 1)) / (both_ways ? 1 : 2) * pair.bytes;
 }
 
 static void add_collective(struct filling *filling, const struct graph_group *group,

@@ -12,16 +12,10 @@ enum {
     MOST_BANDS = 64, /* rows of the ranks-by-time map */
 };
 
-/* Ranks and bins, each from the first up to but not including the end. */
-struct window {
-    int32_t first_rank, end_rank;
-    uint32_t first_bin, end_bin;
-};
-
-/* Sums over a window. `cpu` and `resident_bytes` stay NaN unless something in it has them. */
+/* Sums over some ranks and bins. `cpu` and `resident_bytes` stay NaN unless one of those has them.
+ */
 struct sums {
     double computation, mpi, cpu, bytes_sent, bytes_received, resident_bytes;
-    int32_t ranks;
 };
 
 static const char *missing(struct report *report)
@@ -46,24 +40,39 @@ static void add_if_measured(double *sum, double value)
         *sum = isnan(*sum) ? value : *sum + value;
 }
 
-static struct sums sum_window(const struct report *report, struct window window)
+static void add_bin(struct sums *sums, const struct rank_bin *bin)
 {
-    struct sums sums = {.cpu = NAN, .resident_bytes = NAN};
-    for (int32_t rank = window.first_rank; rank < window.end_rank; rank++) {
+    sums->computation += bin->computation;
+    sums->mpi += bin->mpi;
+    sums->bytes_sent += bin->bytes_sent;
+    sums->bytes_received += bin->bytes_received;
+    add_if_measured(&sums->cpu, bin->cpu);
+    if (bin->resident_bytes > sums->resident_bytes || isnan(sums->resident_bytes))
+        sums->resident_bytes = bin->resident_bytes;
+}
+
+struct columns {
+    struct sums *items; /* the caller frees them */
+    uint32_t count;
+    int32_t ranks;
+};
+
+/* The chosen ranks from `first` and below `end`, in a column for each `step` bins. */
+static struct columns sum_columns(const struct report *report, int32_t first, int32_t end,
+                                  uint32_t step)
+{
+    uint32_t bins = report->profile->series.bins, count = (bins + step - 1) / step;
+    struct columns columns = {xcalloc(count, sizeof(struct sums)), count};
+    for (uint32_t column = 0; column < count; column++)
+        columns.items[column] = (struct sums){.cpu = NAN, .resident_bytes = NAN};
+    for (int32_t rank = first; rank < end; rank++) {
         if (!is_chosen(report, rank))
             continue;
-        sums.ranks++;
-        for (uint32_t i = window.first_bin; i < window.end_bin; i++) {
-            const struct rank_bin *bin = &report->profile->ranks[rank].series[i];
-            sums.computation += bin->computation;
-            sums.mpi += bin->mpi;
-            sums.bytes_sent += bin->bytes_sent;
-            sums.bytes_received += bin->bytes_received;
-            add_if_measured(&sums.cpu, bin->cpu);
-            sums.resident_bytes = fmax(sums.resident_bytes, bin->resident_bytes);
-        }
+        columns.ranks++;
+        for (uint32_t bin = 0; bin < bins; bin++)
+            add_bin(&columns.items[bin / step], &report->profile->ranks[rank].series[bin]);
     }
-    return sums;
+    return columns;
 }
 
 static double mpi_share(const struct sums *sums)
@@ -83,13 +92,13 @@ static void print_text(struct report *report, FILE *out)
     render_heading(out, "Share of MPI over time", remark);
     free(remark);
     fputs("  ", out);
-    for (uint32_t bin = 0; bin < bins; bin += step) {
-        struct window window = {0, profile->rank_count, bin, bin + step < bins ? bin + step : bins};
-        struct sums sums = sum_window(report, window);
-        double share = mpi_share(&sums);
+    struct columns columns = sum_columns(report, 0, profile->rank_count, step);
+    for (uint32_t column = 0; column < columns.count; column++) {
+        double share = mpi_share(&columns.items[column]);
         fputc(isfinite(share) ? '0' + (int)fmax(0, fmin(9, share * 10)) : '.', out);
     }
     fputc('\n', out);
+    free(columns.items);
 }
 
 static json_t *rows_of(struct report *report)
@@ -97,36 +106,36 @@ static json_t *rows_of(struct report *report)
     const struct profile *profile = report->profile;
     bool mpi = profile_communicates(profile);
     json_t *rows = json_array();
-    for (uint32_t bin = 0; bin < profile->series.bins; bin++) {
-        struct sums sums =
-            sum_window(report, (struct window){0, profile->rank_count, bin, bin + 1});
+    struct columns columns = sum_columns(report, 0, profile->rank_count, 1);
+    for (uint32_t bin = 0; bin < columns.count; bin++) {
+        struct sums sums = columns.items[bin];
         json_t *row = json_push_object(rows);
         json_put_number(row, "from_seconds", profile->series.from + bin * profile->series.width);
-        json_put_number(row, "computation_seconds", sums.computation / sums.ranks);
-        json_put_number(row, "mpi_seconds", mpi ? sums.mpi / sums.ranks : NAN);
-        json_put_number(row, "cpu_seconds", sums.cpu / sums.ranks);
+        json_put_number(row, "computation_seconds", sums.computation / columns.ranks);
+        json_put_number(row, "mpi_seconds", mpi ? sums.mpi / columns.ranks : NAN);
+        json_put_number(row, "cpu_seconds", sums.cpu / columns.ranks);
         json_put_number(row, "bytes_sent", mpi ? sums.bytes_sent : NAN);
         json_put_number(row, "bytes_received", mpi ? sums.bytes_received : NAN);
         json_put_number(row, "max_resident_bytes", sums.resident_bytes);
     }
+    free(columns.items);
     return rows;
 }
 
-static void put_band(struct report *report, struct window window, json_t *bands)
+static void put_band(struct report *report, int32_t first, int32_t end, json_t *bands)
 {
-    window.first_bin = window.end_bin = 0;
-    if (!sum_window(report, window).ranks)
+    if (end == first + 1 && !is_chosen(report, first))
         return;
-    json_t *band = json_push_object(bands);
-    json_put_integer(band, "first_rank", window.first_rank);
-    json_put_integer(band, "last_rank", window.end_rank - 1);
-    json_t *shares = json_put_array(band, "mpi_share");
-    for (uint32_t bin = 0; bin < report->profile->series.bins; bin++) {
-        window.first_bin = bin;
-        window.end_bin = bin + 1;
-        struct sums sums = sum_window(report, window);
-        json_array_append_new(shares, json_out_number(mpi_share(&sums)));
+    struct columns columns = sum_columns(report, first, end, 1);
+    if (columns.ranks) {
+        json_t *band = json_push_object(bands);
+        json_put_integer(band, "first_rank", first);
+        json_put_integer(band, "last_rank", end - 1);
+        json_t *shares = json_put_array(band, "mpi_share");
+        for (uint32_t bin = 0; bin < columns.count; bin++)
+            json_array_append_new(shares, json_out_number(mpi_share(&columns.items[bin])));
     }
+    free(columns.items);
 }
 
 static void put_json(struct report *report, json_t *document)
@@ -145,9 +154,7 @@ static void put_json(struct report *report, json_t *document)
                         : (int64_t)report_limit(report, "series.bands", (size_t)ranks, MOST_BANDS);
     json_t *bands = json_put_array(series, "bands");
     for (int64_t band = 0; band < count; band++)
-        put_band(report,
-                 (struct window){.first_rank = (int32_t)(band * ranks / count),
-                                 .end_rank = (int32_t)((band + 1) * ranks / count)},
+        put_band(report, (int32_t)(band * ranks / count), (int32_t)((band + 1) * ranks / count),
                  bands);
 }
 

@@ -24,6 +24,8 @@ const UNITS = {
 interface Change {
   name: string;
   unit: keyof typeof UNITS;
+  /** Its bytes are memory, which reads in powers of 1024. */
+  memory: boolean;
   before: format.Value;
   after: format.Value;
   change: format.Value;
@@ -43,6 +45,7 @@ export interface Comparison {
     before: Side;
     after: Side;
     text: string;
+    explanations: string[];
     elapsed: Change;
     speedup: format.Value;
     scaling_efficiency: format.Value;
@@ -61,8 +64,9 @@ function changeTable(id: string, rows: Change[]): Child {
   const amount = (label: string, key: "before" | "after" | "change"): Column<Change> => ({
     ...numberColumn<Change>(label, format.number, (row) => row[key]),
     cell: (row) => {
-      if (key !== "change") return UNITS[row.unit](row[key]);
-      return format.signed(UNITS[row.unit])(row.change).replace("%", " points");
+      const write = row.memory ? format.binaryBytes : UNITS[row.unit];
+      if (key !== "change") return write(row[key]);
+      return format.signed(write)(row.change).replace("%", " points");
     },
   });
   return table<Change>({
@@ -140,7 +144,7 @@ export function diffView(comparison: Comparison): Child {
         h(
           "div",
           h("h2", complete ? headline(elapsed) : "One of the runs is incomplete"),
-          h("p", diff.text),
+          [diff.text, ...diff.explanations].map((text) => h("p", text)),
         ),
         figures([
           {
