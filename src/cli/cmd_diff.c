@@ -1,6 +1,7 @@
 /* `sonde diff`: what changed between two runs. */
 #include "base/output_file.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/selection.h"
 #include "report/diff/diff_report.h"
 
@@ -8,17 +9,8 @@
 #include <stdlib.h>
 
 static const struct setting options[] = {
-    {.name = "format",
-     .letter = 'f',
-     .type = SETTING_CHOICE,
-     .argument = "text|json|html",
-     .fallback = "text",
-     .help = "The form of the comparison"},
-    {.name = "output",
-     .letter = 'o',
-     .type = SETTING_TEXT,
-     .argument = "FILE",
-     .help = "Write the comparison to this file"},
+    FORMAT_OPTION("text|json|html", "text", "The form of the comparison"),
+    OUTPUT_OPTION,
     {.name = "fail-above",
      .type = SETTING_NUMBER,
      .argument = "PERCENT",

@@ -5,6 +5,7 @@
 #include "base/vec.h"
 #include "cli/command.h"
 #include "cli/doctor/doctor.h"
+#include "cli/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,12 +15,7 @@ extern const struct check *const doctor_checks[];
 static const char *const status_names[] = {"ok", "limited", "missing", "broken"};
 
 static const struct setting options[] = {
-    {.name = "format",
-     .letter = 'f',
-     .type = SETTING_CHOICE,
-     .argument = "text|json",
-     .fallback = "text",
-     .help = "The form of the answer"},
+    FORMAT_OPTION("text|json", "text", "The form of the answer"),
     {0},
 };
 

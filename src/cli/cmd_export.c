@@ -1,6 +1,7 @@
 /* `sonde export`: a run's data for other programs. */
 #include "base/output_file.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/selection.h"
 #include "report/export.h"
 
@@ -9,17 +10,8 @@
 #include <string.h>
 
 static const struct setting options[] = {
-    {.name = "format",
-     .letter = 'f',
-     .type = SETTING_TEXT,
-     .argument = "matrix|io-json|io-csv|perfetto",
-     .fallback = "matrix",
-     .help = "What to write"},
-    {.name = "output",
-     .letter = 'o',
-     .type = SETTING_TEXT,
-     .argument = "FILE",
-     .help = "Write to this file instead of standard output"},
+    FORMAT_OPTION("matrix|io-json|io-csv|perfetto", "matrix", "What to write"),
+    OUTPUT_OPTION,
     {.name = "traffic",
      .type = SETTING_CHOICE,
      .argument = "point-to-point|rma|neighbour|internal",
@@ -87,8 +79,8 @@ static int run(const struct settings *settings, struct error *err)
         .settings = settings,
         .notes = stderr,
     };
-    const struct export_format *format = export_format_find(settings_text(settings, "format"), err);
-    if (!format || selection_read(settings, &request.selection, err) != EXIT_SUCCESS)
+    const struct export_format *format = export_format_find(settings_text(settings, "format"));
+    if (selection_read(settings, &request.selection, err) != EXIT_SUCCESS)
         return EXIT_USAGE;
     bool follow = settings_switch(settings, "follow");
     if (follow && !format->follow) {

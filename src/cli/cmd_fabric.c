@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/suggest.h"
 #include "cli/fabric/actions.h"
+#include "cli/options.h"
 #include "fabric/pipeline.h"
 
 #include <math.h>
@@ -14,12 +15,7 @@ enum {
 };
 
 static const struct setting options[] = {
-    {.name = "format",
-     .letter = 'f',
-     .type = SETTING_CHOICE,
-     .argument = "text|json",
-     .fallback = "text",
-     .help = "The form of the result"},
+    FORMAT_OPTION("text|json", "text", "The form of the result"),
     {.name = "from",
      .type = SETTING_TEXT,
      .argument = "FILE",

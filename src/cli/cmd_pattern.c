@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/selection.h"
 #include "cli/traffic_input.h"
 #include "report/pattern_view.h"
@@ -13,18 +14,10 @@
 #include <string.h>
 
 static const struct setting options[] = {
-    {.name = "format",
-     .letter = 'f',
-     .type = SETTING_CHOICE,
-     .argument = "text|json|dot|coordinates",
-     .fallback = "text",
-     .help = "What to write: dot draws the search, and coordinates lists each rank's place on "
-             "the grid"},
-    {.name = "output",
-     .letter = 'o',
-     .type = SETTING_TEXT,
-     .argument = "FILE",
-     .help = "Write to this file instead of standard output"},
+    FORMAT_OPTION("text|json|dot|coordinates", "text",
+                  "What to write: dot draws the search, and coordinates lists each rank's place on "
+                  "the grid"),
+    OUTPUT_OPTION,
     {.name = "time-limit",
      .type = SETTING_SECONDS,
      .argument = "SECONDS",

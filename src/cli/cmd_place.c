@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/output_file.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/place/machine.h"
 #include "cli/place/outcome.h"
 #include "cli/selection.h"
@@ -19,17 +20,9 @@ static const struct setting options[] = {
      .argument = "K",
      .help = "Ranks a node, or a list for unequal nodes, as in 16,16,8 or 16*2,8. The default is "
              "what the run had"},
-    {.name = "format",
-     .letter = 'f',
-     .type = SETTING_CHOICE,
-     .argument = "cray|openmpi4|openmpi5|slurm|hydra|intel|pals|json",
-     .fallback = "cray",
-     .help = "The launcher to write for"},
-    {.name = "output",
-     .letter = 'o',
-     .type = SETTING_TEXT,
-     .argument = "FILE",
-     .help = "Write to this file instead of standard output"},
+    FORMAT_OPTION("cray|openmpi4|openmpi5|slurm|hydra|intel|pals|json", "cray",
+                  "The launcher to write for"),
+    OUTPUT_OPTION,
     {.name = "evaluate",
      .type = SETTING_TEXT,
      .argument = "FILE",

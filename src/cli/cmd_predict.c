@@ -1,6 +1,7 @@
 /* `sonde predict`: a program's time at scale, and on another GPU. */
 #include "base/output_file.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/predict/kernels.h"
 #include "cli/predict/scaling.h"
 #include "cli/selection.h"
@@ -9,17 +10,8 @@
 #include <string.h>
 
 static const struct setting options[] = {
-    {.name = "format",
-     .letter = 'f',
-     .type = SETTING_CHOICE,
-     .argument = "text|json|html",
-     .fallback = "text",
-     .help = "What to write"},
-    {.name = "output",
-     .letter = 'o',
-     .type = SETTING_TEXT,
-     .argument = "FILE",
-     .help = "Write to this file instead of standard output"},
+    FORMAT_OPTION("text|json|html", "text", "What to write"),
+    OUTPUT_OPTION,
     SCALING_OPTIONS,
     KERNEL_OPTIONS,
     SELECTION_OPTIONS,

@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "base/output_file.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/selection.h"
 #include "report/report.h"
 
@@ -9,17 +10,8 @@
 #include <string.h>
 
 static const struct setting options[] = {
-    {.name = "format",
-     .letter = 'f',
-     .type = SETTING_TEXT,
-     .argument = "text|json|csv|html",
-     .fallback = "text",
-     .help = "The form of the report"},
-    {.name = "output",
-     .letter = 'o',
-     .type = SETTING_TEXT,
-     .argument = "FILE",
-     .help = "Write to this file instead of standard output"},
+    FORMAT_OPTION("text|json|csv|html", "text", "The form of the report"),
+    OUTPUT_OPTION,
     {.name = "by",
      .type = SETTING_CHOICE,
      .argument = "job|node|rank",
@@ -89,8 +81,8 @@ static int write_report(const struct settings *settings, const struct report_for
 static int run(const struct settings *settings, struct error *err)
 {
     struct report_options view;
-    const struct report_format *format = report_format_find(settings_text(settings, "format"), err);
-    if (!format || read_view(settings, &view, err) < 0)
+    const struct report_format *format = report_format_find(settings_text(settings, "format"));
+    if (read_view(settings, &view, err) < 0)
         return EXIT_USAGE;
 
     int count;

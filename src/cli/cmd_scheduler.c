@@ -5,6 +5,7 @@
 #include "base/text_table.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/scheduler/feed.h"
 
 #include <errno.h>
@@ -165,11 +166,7 @@ static const struct setting options[] = {
      .type = SETTING_TEXT,
      .argument = "FILE",
      .help = "Saved output of qstat -f, as text or JSON, with dates in this time zone"},
-    {.name = "format",
-     .type = SETTING_CHOICE,
-     .argument = "text|json",
-     .fallback = "text",
-     .help = "Of the list"},
+    FORMAT_OPTION("text|json", "text", "Of the list"),
     {.name = "every",
      .type = SETTING_SECONDS,
      .argument = "SECONDS",

@@ -28,7 +28,7 @@ struct export_format {
     int (*follow)(const struct export_request *request, struct error *err);
 };
 
-/* On failure, the message lists the formats. */
-const struct export_format *export_format_find(const char *name, struct error *err);
+/* NULL if there is none of that name. */
+const struct export_format *export_format_find(const char *name);
 
 #endif

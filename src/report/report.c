@@ -124,18 +124,12 @@ void report_prepare(struct report *report)
     analysis_get(report->analysis, &traffic_analysis);
 }
 
-const struct report_format *report_format_find(const char *name, struct error *err)
+const struct report_format *report_format_find(const char *name)
 {
-    struct buffer names = {0};
-    for (const struct report_format *const *format = report_formats; *format; format++) {
-        if (strcmp((*format)->name, name) == 0) {
-            free(names.data);
-            return *format;
-        }
-        add_choice(&names, (*format)->name);
-    }
-    refuse(err, "report format", name, &names);
-    return NULL;
+    const struct report_format *const *format = report_formats;
+    while (*format && strcmp((*format)->name, name) != 0)
+        format++;
+    return *format;
 }
 
 const struct section *report_section(const struct report *report, const char *name)

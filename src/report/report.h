@@ -70,7 +70,7 @@ struct report_format {
     int (*write)(struct report *report, FILE *out, struct error *err);
 };
 
-/* On failure, the message lists the formats. */
-const struct report_format *report_format_find(const char *name, struct error *err);
+/* NULL if there is none of that name. */
+const struct report_format *report_format_find(const char *name);
 
 #endif

@@ -71,14 +71,14 @@ def test_program_without_mpi(sonde):
 
 
 @pytest.mark.parametrize("arguments, status, message", [
-    (["report", "--format", "xml"], 2, 'no report format "xml"'),
+    (["report", "--format", "xml"], 2, '"xml" is not one of text|json|csv|html'),
     (["report", "--rank", "1", "--by", "node"], 2, "only one of"),
     (["report", "--from", "2", "--to", "1"], 2, "must be later than"),
     (["report", "--rank", "3"], 1, "the step has 3 ranks"),
     (["report", "--node", "nowhere"], 1, 'no node "nowhere"'),
     (["report", "--section", "site"], 1, "sites"),
     (["report", "--format", "csv", "--section", "verdict"], 1, "has no table"),
-    (["export", "--format", "xml"], 2, 'no export format "xml"'),
+    (["export", "--format", "xml"], 2, '"xml" is not one of matrix|'),
     (["export", "--format", "matrix", "--follow"], 2, "--follow"),
 ])
 def test_a_refusal_leaves_the_output_file_alone(ring, tmp_path, arguments, status, message):

@@ -144,7 +144,7 @@ static char *written(struct plan plan, const char *format, struct report_options
     struct report *report = report_create(profile, &options, NULL);
     assert_non_null(report);
     if (format)
-        assert_int_equal(report_format_find(format, NULL)->write(report, out, NULL), 0);
+        assert_int_equal(report_format_find(format)->write(report, out, NULL), 0);
     else
         report_print_summary(report, out);
     assert_int_equal(fclose(out), 0);

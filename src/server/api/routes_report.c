@@ -60,7 +60,7 @@ static int write_answer(struct request *request, enum form form, struct report *
     if (form == FORM_JSON || form == FORM_PAGE)
         return request_answer(request, document);
     struct error *err = &request->problem;
-    const struct report_format *format = report_format_find(form_names[form], err);
+    const struct report_format *format = report_format_find(form_names[form]);
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);
