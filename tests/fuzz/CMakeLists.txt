@@ -1,8 +1,12 @@
 # The fuzz targets. test_fuzz_inputs replays their inputs; with SONDE_FUZZ, sonde-fuzz mutates them.
 file(GLOB sources CONFIGURE_DEPENDS fuzz_*.c)
-add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL harness.c row_text.c ${sources})
+# The probe is no library to link to, so its readers are compiled again.
+set(probe launcher/amend.c launcher/options.c launcher/orte.c io/paths.c)
+list(TRANSFORM probe PREPEND ${PROJECT_SOURCE_DIR}/src/probe/)
+add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL harness.c row_text.c server_fixture.c ${sources}
+            ${probe})
 sonde_registry(fuzz_targets fuzz_targets "struct fuzz_target" fuzz_*.c)
-target_link_libraries(fuzz_targets PUBLIC ${libraries} sonde_command optional_SERVER)
+target_link_libraries(fuzz_targets PUBLIC ${libraries} sonde_command optional_DW optional_SERVER)
 
 # Every kind of table that record/ defines.
 file(GLOB definitions CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/record/rows*.c)

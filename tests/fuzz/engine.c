@@ -1,11 +1,14 @@
 /* libFuzzer's entry points, for the target that SONDE_INTERNAL_FUZZ names.
  *
  * Most inputs are text with numbers in it, and most faults lie behind a number that parses. So
- * most mutations swap numbers or lines, and leave the syntax whole. */
+ * most mutations swap numbers, words or lines, and leave the syntax whole. The words are the lines
+ * of the file SONDE_INTERNAL_FUZZ_WORDS: libFuzzer cannot see a key that is looked up by its hash.
+ */
 #include "harness.h"
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/vec.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -17,12 +20,21 @@ size_t LLVMFuzzerMutate(uint8_t *bytes, size_t length, size_t room);
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t length, size_t room, unsigned seed);
 
 static const struct fuzz_target *target;
+static VEC(const char *) words;
+
+static void read_words(const char *path)
+{
+    char *rest = path ? fuzz_read(path, &(size_t){0}) : NULL;
+    for (const char *word; (word = strsep(&rest, "\n"));)
+        VEC_PUSH(&words, word);
+}
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer's signature */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
     REQUIRE((target = harness_find(getenv("SONDE_INTERNAL_FUZZ"))));
+    read_words(getenv("SONDE_INTERNAL_FUZZ_WORDS"));
     harness_enter(false);
     atexit(harness_leave);
     return 0;
@@ -75,6 +87,23 @@ static struct piece some_number(struct text *text)
     return (struct piece){start - (start && text->bytes[start - 1] == '-'), end};
 }
 
+static bool is_letter(char character)
+{
+    return isalpha((unsigned char)character) || character == '_';
+}
+
+/* Empty, where it falls between words. */
+static struct piece some_word(struct text *text)
+{
+    struct piece word = {below(text, text->length)};
+    word.end = word.start;
+    while (word.start > 0 && is_letter(text->bytes[word.start - 1]))
+        word.start--;
+    while (word.end < text->length && is_letter(text->bytes[word.end]))
+        word.end++;
+    return word;
+}
+
 static struct piece some_line(struct text *text)
 {
     size_t at = below(text, text->length);
@@ -93,7 +122,12 @@ static void mutate(struct text *text)
         "4000000000000000000", "9223372036854775807", "-9223372036854775807",
         "18446744073709551615", "1e308", "1e-308", "nan"};
     // clang-format on
-    size_t choice = below(text, 10);
+    size_t choice = below(text, words.count ? 13 : 10);
+    if (choice >= 10) {
+        const char *word = words.items[below(text, words.count)];
+        replace(text, some_word(text), word, strlen(word));
+        return;
+    }
     if (choice < 6) {
         const char *edge = edges[below(text, COUNT_OF(edges))];
         replace(text, some_number(text), edge, strlen(edge));

@@ -25,10 +25,7 @@ static void put_file(const char *name, char *text)
 {
     if (strstr(name, ".."))
         return;
-    size_t length = text ? strlen(text) : 0;
-    for (size_t i = 0; i < length; i++)
-        if (text[i] == '$')
-            text[i] = '\0';
+    size_t length = fuzz_put_nuls(text);
     char *path = xformat("root/%s", name);
     fuzz_write(path, text, length);
     free(path);
@@ -41,13 +38,9 @@ static bool run(char *text, size_t length)
     struct settings *settings = settings_parse("agent", NULL, 2, flags, false, NULL);
     struct loop *loop = loop_create(NULL);
     struct recording *recording = NULL;
-    for (char *next = text, *part; (part = next);) {
-        if ((next = strstr(part, "\n== ")))
-            *next++ = '\0';
-        const char *heading = strsep(&part, "\n");
-        const char *name = heading + strspn(heading, "= ");
-        if (strcmp(name, "sample") != 0)
-            put_file(name, part);
+    for (struct fuzz_part part; fuzz_next_part(&text, &part);) {
+        if (strcmp(part.heading, "sample") != 0)
+            put_file(part.heading, part.body);
         else if (recording)
             recording_drain(recording);
         else

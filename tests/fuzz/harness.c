@@ -54,12 +54,38 @@ char *fuzz_read(const char *path, size_t *length)
     return bytes;
 }
 
+bool fuzz_next_part(char **text, struct fuzz_part *part)
+{
+    char *start = *text;
+    if (!start)
+        return false;
+    if ((*text = strstr(start, "\n== ")))
+        *(*text)++ = '\0';
+    char *heading = strsep(&start, "\n");
+    *part = (struct fuzz_part){heading + strspn(heading, "= "), start ? start : strchr(heading, 0)};
+    return true;
+}
+
+size_t fuzz_put_nuls(char *text)
+{
+    size_t length = strlen(text);
+    for (size_t i = 0; i < length; i++)
+        if (text[i] == '$')
+            text[i] = '\0';
+    return length;
+}
+
 bool fuzz_sonde(const char *arguments)
+{
+    return fuzz_sonde_words(arguments, " ");
+}
+
+bool fuzz_sonde_words(const char *arguments, const char *separator)
 {
     char *copy = xstrdup(arguments), *rest = copy;
     VEC(char *) words = {0};
     do
-        VEC_PUSH(&words, strsep(&rest, " "));
+        VEC_PUSH(&words, strsep(&rest, separator));
     while (rest);
     VEC_PUSH(&words, NULL);
     const struct command *const *command = commands;

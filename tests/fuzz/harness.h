@@ -33,6 +33,17 @@ extern const struct fuzz_target *const fuzz_targets[];
 
 /* Runs a subcommand, whose arguments single blanks separate. Returns whether it succeeded. */
 bool fuzz_sonde(const char *arguments);
+bool fuzz_sonde_words(const char *arguments, const char *separator);
+
+struct fuzz_part {
+    char *heading, *body;
+};
+
+/* Cuts the next part off an input in which each line "== HEADING" starts one. */
+bool fuzz_next_part(char **text, struct fuzz_part *part);
+
+/* Turns each $ into NUL, so that the input can stay text. Returns the length. */
+size_t fuzz_put_nuls(char *text);
 
 /* Whether to do task number `task` of `tasks` slow ones. The fuzzer gets further with one for each
  * input; a replay does them all. */
