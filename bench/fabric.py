@@ -39,15 +39,22 @@ def check_sweep(env: Mapping[str, str], ports: int) -> None:
         raise BenchError("the full sweep did not read every port")
 
 
+def peer_seconds(env: Mapping[str, str]) -> float:
+    try:
+        return harness.wall_seconds([ibsim.tool("ibqueryerrors"), "--counters"], env)
+    except harness.Killed as killed:
+        raise harness.SpoiltRound(
+            f"ibqueryerrors itself crashed under the simulator's shim ({killed.cause})") from None
+
+
 def measure_sweeps(bench: Bench) -> None:
     with ibsim.Simulator(ibsim.fabric_2016()) as fabric:
         env, ports = fabric.variables(), 2 * fabric.network.link_count
         check_sweep(env, ports)
         bench.figure("2,016 hosts", f"{len(fabric.network.switches)} switches, {ports:,} ports")
-        peer = [ibsim.tool("ibqueryerrors"), "--counters"]
         seconds = harness.interleave({
             "steady sweep of the data counters": lambda: steady_sweep(env, ports),
-            "ibqueryerrors --counters": lambda: harness.wall_seconds(peer, env),
+            "ibqueryerrors --counters": lambda: peer_seconds(env),
             "discovery and a full sweep": lambda: harness.wall_seconds(COUNTERS, env),
         }, bench.rounds(9), warm_up=not bench.quick)
     for name, samples in seconds.items():

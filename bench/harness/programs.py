@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
@@ -20,6 +21,14 @@ OPEN_MPI_AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFI
 
 class BenchError(Exception):
     """The measurement could not be made, or would mean nothing."""
+
+
+class Killed(BenchError):
+    """A signal ended the program."""
+
+    def __init__(self, message: str, number: int) -> None:
+        self.cause = signal.strsignal(number)
+        super().__init__(f"{self.cause}: {message}")
 
 
 def start(command: Command, env: Environment = None,
@@ -42,6 +51,8 @@ def run(command: Command, env: Environment = None, timeout: float = 600) -> str:
         except subprocess.TimeoutExpired:
             process.terminate()  # a launcher that got SIGKILL would leave its ranks running
             raise BenchError(f"{shown} took over {timeout:g} s") from None
+    if process.returncode < 0:
+        raise Killed(f"{shown}:\n{output[-2000:]}{errors}", -process.returncode)
     if process.returncode:
         raise BenchError(f"{shown} exited with {process.returncode}:\n{output[-2000:]}{errors}")
     return output

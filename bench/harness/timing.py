@@ -10,9 +10,15 @@ from dataclasses import dataclass
 from statistics import median
 from typing import TypeVar
 
-from .programs import compile_program, run
+from .programs import BenchError, compile_program, run
 
 Result = TypeVar("Result")
+
+MOST_TRIES = 3
+
+
+class SpoiltRound(BenchError):
+    """A variant failed through no fault of Sonde's, and `interleave` may try the round again."""
 
 
 @dataclass(frozen=True)
@@ -43,17 +49,26 @@ def estimate(samples: Sequence[float]) -> Estimate:
     return Estimate(median(ordered), ordered[skip], ordered[-1 - skip])
 
 
+def _one_round(variants: Mapping[str, Callable[[], Result]],
+               order: Sequence[str]) -> dict[str, Result]:
+    for _ in range(MOST_TRIES - 1):
+        try:
+            return {name: variants[name]() for name in order}
+        except SpoiltRound as spoilt:
+            print(f"  {spoilt}; that round is repeated", flush=True)
+    return {name: variants[name]() for name in order}
+
+
 def interleave(variants: Mapping[str, Callable[[], Result]], rounds: int,
                warm_up: bool = True) -> dict[str, list[Result]]:
     """Runs every variant once a round, each round in the opposite order to the last."""
     order = list(variants)
     results: dict[str, list[Result]] = {name: [] for name in order}
     if warm_up:
-        for variant in variants.values():
-            variant()
+        _one_round(variants, order)
     for _ in range(rounds):
-        for name in order:
-            results[name].append(variants[name]())
+        for name, result in _one_round(variants, order).items():
+            results[name].append(result)
         order.reverse()
     return results
 

@@ -38,6 +38,26 @@ def test_median_interval_has_the_sign_tests_ranks(monkeypatch, count, expected):
     assert estimate(range(count, 0, -1)) == Estimate(*expected)
 
 
+def test_a_round_in_which_the_peer_crashes_is_repeated_whole(monkeypatch, capsys, tmp_path):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    import fabric
+    import harness
+
+    peer = tmp_path / "peer"
+    peer.write_text('#!/bin/sh\n[ -e "$0.ran" ] || { touch "$0.ran"; kill -KILL $$; }\n')
+    peer.chmod(0o755)
+    monkeypatch.setattr(fabric.ibsim, "tool", lambda name: peer)
+    ours = iter(range(9))
+    variants = {"ours": lambda: next(ours), "theirs": lambda: fabric.peer_seconds({})}
+    samples = harness.interleave(variants, 2, warm_up=False)
+    assert samples["ours"] == [1, 2] and len(samples["theirs"]) == 2
+    assert "ibqueryerrors itself crashed" in capsys.readouterr().out
+
+    peer.write_text("#!/bin/sh\nkill -KILL $$\n")
+    with pytest.raises(harness.BenchError, match="crashed"):
+        harness.interleave(variants, 1)
+
+
 def test_unknown_target_lists_the_known_ones():
     result = run([ROOT / "dev", "tset"]).expect(2)
     assert 'no target "tset"' in result.stderr
