@@ -4,6 +4,7 @@ import itertools
 import re
 
 import pytest
+from support import ROOT
 
 
 def discover(sonde, path, *flags):
@@ -58,6 +59,25 @@ def test_odd_captures(sonde, shared):
     for name, line in ("ibnetdiscover-test2.out", 5), ("ibnetdiscover-test3.out", 1):
         result = sonde("fabric", "discover", "--from", folder / "exporter" / name).expect(1)
         assert f"{name}:{line}: " in result.stderr
+
+
+@pytest.mark.parametrize("flag, seed, old, new, cause", [
+    ("--from", "topology/seed-ports", "' - '", "\u2019 - \u2018", "curly quotes"),
+    ("--from", "topology/seed-records", "Switch", "\x1b[31mSwitch\x1b[m", "colour codes"),
+    ("--tables", "routes/seed-tables", "Unicast lids", "Unicast\xa0lids", "no-break spaces"),
+    ("--names", "routes/seed-names", '"rack 1"', "\u201crack 1\u201d", "curly quotes")])
+def test_what_an_editor_or_a_terminal_did_to_a_file_is_named(sonde, flag, seed, old, new, cause):
+    inputs = ROOT / "tests/fuzz/inputs"
+    (sonde.directory / "odd").write_text((inputs / seed).read_text().replace(old, new), "utf-8")
+    whole = [] if flag == "--from" else ["--from", inputs / "topology/seed-records"]
+    result = sonde("fabric", "discover", *whole, flag, "odd").expect(1)
+    assert re.match(rf"sonde: odd:\d+: .*{cause}", result.stderr)
+
+
+def test_a_switch_without_a_lid_shows_none(sonde):
+    text = 'Switch 4 "S-0000000000200001" # "leaf1" base port 0 lid 0 lmc 0\n'
+    shown = sonde("fabric", "discover", "--from", "-", stdin=text).expect().stdout
+    assert re.search(r"^leaf1 +0x0+200001 +- ", shown, re.M)
 
 
 def write_port(root, device, layer="InfiniBand", rate="100 Gb/sec (4X EDR)", **groups):

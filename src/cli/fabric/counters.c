@@ -147,7 +147,8 @@ static json_t *local_json(const local_ports *ports)
     json_t *document = json_out_document(), *array = json_put_array(document, "ports");
     VEC_FOR (port, ports) {
         json_t *object = json_push_object(array);
-        json_put_text(object, "guid", fabric_guid_text(port->reading.guid).text);
+        uint64_t guid = port->reading.guid;
+        json_put_text(object, "guid", guid ? fabric_guid_text(guid).text : NULL);
         json_put_text(object, "node", port->name);
         json_put_integer(object, "port", port->reading.port);
         json_put_text(object, "link_layer", layer_of(port));

@@ -21,7 +21,10 @@ static void add_switch(struct text_table *table, const struct fabric *fabric,
             peers[fabric_port_node(fabric, fabric->ports.items[port].peer)->kind]++;
     text_table_text(table, fabric_node_name(node));
     text_table_text(table, fabric_guid_text(node->guid).text);
-    text_table_cell(table, "%d", node->lid);
+    if (node->lid)
+        text_table_cell(table, "%d", node->lid);
+    else
+        text_table_text(table, "-");
     text_table_cell(table, "%d", node->tier);
     text_table_cell(table, "%d", node->port_count);
     text_table_cell(table, "%d", peers[FABRIC_ADAPTER]);

@@ -7,6 +7,8 @@
 /* The tools also take a name without quotes, which ends at a comment. */
 static char *scan_label(char *at)
 {
+    if (scan_word(&at, "\u201c"))
+        return NULL;
     if (!scan_word(&at, "\"")) {
         at[strcspn(at, "#")] = '\0';
         return line_trim(at);
@@ -32,10 +34,11 @@ int fabric_read_labels(struct fabric *fabric, const char *path, struct error *er
         uint64_t guid;
         if (!*at || *at == '#')
             continue;
+        const char *damage = scan_damage(at);
         if (strncasecmp(at, "0x", 2) == 0 && scan_hexadecimal(&at, &guid) && strspn(at, " \t"))
             label = scan_label(at);
         if (!label || !*label) {
-            status = line_reader_fail(reader, err, "expected 0xGUID \"NAME\"");
+            status = line_reader_fail(reader, err, "expected 0xGUID \"NAME\"%s", damage);
             break;
         }
         if (strlen(label) > FABRIC_MOST_NAME_BYTES) {

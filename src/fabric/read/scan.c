@@ -87,3 +87,23 @@ bool scan_is_chatter(const char *line)
             return true;
     return !*line || (!strchr(line, '"') && strstr(line, "/libibnetdisc/"));
 }
+
+const char *scan_damage(const char *line)
+{
+    static const char curly[] = ". It has curly quotes: replace them with straight ones";
+    static const struct {
+        const char *bytes, *words;
+    } kinds[] = {
+        {"\033[", ". It has a terminal's colour codes: save it with --color=never"},
+        {"\u00a0", ". It has no-break spaces: replace them with blanks"},
+        {"\u2018", curly},
+        {"\u2019", curly},
+        {"\u201c", curly},
+        {"\u201d", curly},
+    };
+    const char *odd = strpbrk(line, "\033\xc2\xe2");
+    for (size_t i = 0; odd && i < COUNT_OF(kinds); i++)
+        if (strstr(odd, kinds[i].bytes))
+            return kinds[i].words;
+    return "";
+}

@@ -22,4 +22,8 @@ char *scan_quoted(char **at, char quote);
 /* Whether a line is a remark: a tool's warning or progress, which may be mixed into its output. */
 bool scan_is_chatter(const char *line);
 
+/* What a word processor, a web page or a terminal has left in a line, as words to follow the reason
+ * why it was refused; or "". Call it before the line is taken apart. */
+const char *scan_damage(const char *line);
+
 #endif

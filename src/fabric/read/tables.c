@@ -121,17 +121,16 @@ static int read_line(struct tables *tables, char *line, struct error *err)
 static int read_lines(struct tables *tables, struct line_reader *reader, struct error *err)
 {
     struct line line;
-    size_t number = 0;
-    int more, status = 0;
-    while (status == 0 && (more = line_reader_next(reader, &line, err)) > 0) {
-        number = line.number;
-        status = read_line(tables, line_trim(line.text), err);
+    struct error why;
+    int more;
+    while ((more = line_reader_next(reader, &line, err)) > 0) {
+        const char *damage = scan_damage(line.text);
+        if (read_line(tables, line_trim(line.text), &why) < 0)
+            return line_reader_fail(reader, err, "%s%s", why.text, damage);
     }
-    if (more < 0)
-        return -1;
-    if (status < 0 || end_table(tables, false, err) < 0)
-        return error_prefix(err, "%s:%zu", line_reader_name(reader), number);
-    return 0;
+    if (more == 0 && end_table(tables, false, &why) < 0)
+        return line_reader_fail(reader, err, "%s", why.text);
+    return more;
 }
 
 /* A folder may hold other files too, such as the topology. */

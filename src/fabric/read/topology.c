@@ -35,8 +35,10 @@ static int read_lines(struct listing *listing, struct line_reader *reader, struc
         if (!read_line)
             read_line =
                 listing_is_port_line(text) ? listing_read_port_line : listing_read_record_line;
-        if (read_line(listing, text, err) < 0)
-            return error_prefix(err, "%s:%zu", line_reader_name(reader), line.number);
+        const char *damage = scan_damage(text);
+        struct error why;
+        if (read_line(listing, text, &why) < 0)
+            return line_reader_fail(reader, err, "%s%s", why.text, damage);
     }
     return status;
 }
