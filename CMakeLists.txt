@@ -32,6 +32,7 @@ foreach(part IN LISTS parts)
   add_subdirectory(${part_folder})
 endforeach()
 sonde_write_optional_list()
+sonde_find_opened(sonde sonde-agent sonde-top sonde-server)
 
 add_subdirectory(packaging)
 

@@ -31,6 +31,21 @@ function(sonde_optional name modules packages feature)
   target_compile_definitions(optional_${name} INTERFACE SONDE_HAVE_${name}=${SONDE_HAVE_${name}})
 endfunction()
 
+# sonde_find_opened(TARGET...): CMake's CMAKE_INSTALL_RPATH_USE_LINK_PATH knows only the libraries that
+# are linked. This adds the folders of those that the targets open at run time.
+function(sonde_find_opened)
+  set(folders ${HWLOC_LIBRARY_DIRS} ${SENDING_LIBRARY_DIRS} ${SENDING_MUNGE_LIBRARY_DIRS})
+  list(REMOVE_ITEM folders "" ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+  foreach(target IN LISTS ARGN)
+    if(folders AND TARGET ${target})
+      set_property(TARGET ${target} APPEND PROPERTY BUILD_RPATH ${folders})
+      if(CMAKE_INSTALL_RPATH_USE_LINK_PATH)
+        set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${folders})
+      endif()
+    endif()
+  endforeach()
+endfunction()
+
 # Call it once, after every part has looked for its libraries.
 function(sonde_write_optional_list)
   get_property(rows GLOBAL PROPERTY SONDE_OPTIONAL_ROWS)

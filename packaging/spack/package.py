@@ -10,7 +10,7 @@ OPTIONAL = {
     "symbols": ("DW", "Function names and source lines", ["elfutils"]),
     "hwloc": ("HWLOC", "Node topology", ["hwloc@2"]),
     "top": ("NCURSES", "The live screen of sonde top", ["ncurses"]),
-    "scotch": ("SCOTCH", "Scotch's help in placements", ["scotch@7: ~shared ~mpi"]),
+    "scotch": ("SCOTCH", "Scotch's help in placements", ["scotch@7: ~shared ~mpi ~compression"]),
     "sending": ("SENDING", "Sending to a server", ["curl"]),
     "munge": ("SENDING_MUNGE", "MUNGE credentials for senders", ["munge"]),
     "server": ("SERVER", "The server",
