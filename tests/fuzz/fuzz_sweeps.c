@@ -10,6 +10,7 @@
 #include "server_fixture.h"
 
 #include "base/memory.h"
+#include "cli/fabric/journal.h"
 #include "fabric/wire.h"
 
 #include <inttypes.h>
@@ -37,46 +38,80 @@ static size_t count_rows(const char *rows)
     return count;
 }
 
-static bool send_message(struct test_server *server, const char *heading, const char *rows,
-                         uint64_t *digest)
+/* `digest` is that of the last topology, and is kept up to date. */
+static void pack(const struct fuzz_part *part, uint64_t *digest, struct buffer *message)
 {
-    long long seconds = JOB_START + (int32_t)strtoll(heading + strcspn(heading, " "), NULL, 10);
-    char *text = xformat("fabric_head\tis_sweep=%d\ttime=%lld000000000\trows=%zu\ttopology=%" PRIu64
-                         "\tseconds=0.1\n%s\nframe 1",
-                         *heading == 's', seconds, count_rows(rows), *digest, rows);
-    struct buffer message = {0};
-    row_text_to_frames(text, 0, &message);
-    bool taken = test_server_ask(server, "POST /api/v1/fabric", "", &message) == 200;
-    struct fabric *fabric = taken ? fabric_decode(message.data, message.length, NULL) : NULL;
+    const char *number = part->heading + strcspn(part->heading, " ");
+    long long seconds = JOB_START + (int32_t)strtoll(number, NULL, 10);
+    char *text =
+        xformat("fabric_head\tis_sweep=%d\ttime=%lld000000000\trows=%zu\ttopology=%" PRIu64
+                "\tseconds=0.1\n%s\nframe 1",
+                *part->heading == 's', seconds, count_rows(part->body), *digest, part->body);
+    row_text_to_frames(text, 0, message);
+    struct fabric *fabric = fabric_decode(message->data, message->length, NULL);
     if (fabric)
         *digest = fabric_digest(fabric);
     fabric_destroy(fabric);
-    free(message.data);
     free(text);
-    return taken;
 }
 
-static bool run(char *text, size_t length)
+static bool run_server(char *text)
 {
-    (void)length;
     struct test_server *server = test_server_start("data");
     REQUIRE(send_job(server));
     uint64_t digest = 0;
     bool taken = true;
     for (struct fuzz_part part; fuzz_next_part(&text, &part);) {
+        struct buffer bytes = {0};
         if (*part.heading == '/') {
-            char *line = xformat("GET %s", part.heading);
-            taken &= test_server_ask(server, line, "", NULL) == 200;
-            free(line);
+            buffer_printf(&bytes, "GET %s", part.heading);
+            taken &= test_server_ask(server, bytes.data, "", NULL) == 200;
         } else if (strcmp(part.heading, "restart") == 0) {
             test_server_stop(server);
             server = test_server_start("data");
         } else {
-            taken &= send_message(server, part.heading, part.body, &digest);
+            pack(&part, &digest, &bytes);
+            taken &= test_server_ask(server, "POST /api/v1/fabric", "", &bytes) == 200;
         }
+        free(bytes.data);
     }
     test_server_stop(server);
     return taken;
+}
+
+/* The same decoding, arithmetic and rules, without the cost of a server. */
+static void run_journal(char *text)
+{
+    struct journal *journal = journal_create(true);
+    struct fabric *fabric = NULL;
+    uint64_t digest = 0;
+    for (struct fuzz_part part; fuzz_next_part(&text, &part);) {
+        if (*part.heading == '/')
+            continue;
+        struct buffer message = {0};
+        pack(&part, &digest, &message);
+        struct fabric *next = fabric_decode(message.data, message.length, NULL);
+        struct fabric_sweep sweep = {0};
+        if (next) {
+            journal_topology(journal, fabric, next);
+            fabric_destroy(fabric);
+            fabric = next;
+        } else if (fabric && fabric_sweep_decode(message.data, message.length, &sweep, NULL) == 0) {
+            journal_sweep(journal, fabric, &sweep);
+        }
+        free(sweep.readings.items);
+        free(message.data);
+    }
+    fabric_destroy(fabric);
+    journal_destroy(journal);
+}
+
+static bool run(char *text, size_t length)
+{
+    char *copy = xstrndup(text, length);
+    run_journal(copy);
+    free(copy);
+    return fuzz_has_turn(0, 8) && run_server(text);
 }
 
 const struct fuzz_target fuzz_sweeps = {"sweeps", run};
