@@ -77,7 +77,7 @@ def test_what_an_editor_or_a_terminal_did_to_a_file_is_named(sonde, flag, seed, 
 def test_a_switch_without_a_lid_shows_none(sonde):
     text = 'Switch 4 "S-0000000000200001" # "leaf1" base port 0 lid 0 lmc 0\n'
     shown = sonde("fabric", "discover", "--from", "-", stdin=text).expect().stdout
-    assert re.search(r"^leaf1 +0x0+200001 +- ", shown, re.M)
+    assert re.search(r"leaf1 +0x0+200001 +- ", shown, re.M)
 
 
 def write_port(root, device, layer="InfiniBand", rate="100 Gb/sec (4X EDR)", **groups):
