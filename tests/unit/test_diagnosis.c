@@ -349,6 +349,63 @@ static void a_crowd_costs_no_more_than_the_other_ranks_allow(void **state)
     }
 }
 
+/* Three ranks share one CPU for 9 s, and each is outside MPI for part of that. */
+static void ranks_that_sleep_in_turn_lose_nothing_to_a_crowd(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t outside_ms, running_ms, run_queue_ms;
+        double saving;
+    } cases[] = {
+        {3000, 3000, 3000, 0}, /* two spin while the third sleeps */
+        {1000, 3000, 5000, 5}, /* for a third of the run */
+        {2000, 3000, 4000, 3}, /* for two thirds */
+        {9000, 3000, 6000, 6}, /* all compute */
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct memory_run *run = begin(3, AT(9000));
+        ADD(run, cpu, 0, 0, 1);
+        for (uint32_t process = 1; process <= 3; process++) {
+            ADD(run, call, process, 1, BARRIER, .count = 1,
+                .ns = (9000 - cases[i].outside_ms) * MS);
+            ADD(run, thread, process, process, cases[i].running_ms * MS, cases[i].run_queue_ms * MS,
+                "0");
+        }
+        struct analysis_context *context = finish(run, AT(9000));
+        assert_exact(fmax(0, saving_of(context, "oversubscription")), cases[i].saving);
+        release(context);
+    }
+}
+
+/* Rank 0 waits 4 s for small messages from rank 1, while two ranks spend 4 s on another flow. */
+static void small_messages_that_queue_behind_large_ones_are_not_late(void **state)
+{
+    (void)state;
+    static const struct {
+        int32_t from, to;
+        uint64_t bytes;
+        bool late;
+    } cases[] = {
+        {2, 0, 400000000, false},
+        {1, 2, 400000000, false},
+        {2, 3, 400000000, true}, /* it is in nobody's way */
+        {1, 2, 800, true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct memory_run *run = begin(4, AT(10000));
+        ADD(run, peer, 2, 0, PEER_POINT_TO_POINT, 0, 100, 800);
+        ADD(run, peer, 1, 0, PEER_POINT_TO_POINT, 1, 0, 0, 0, 100, 800, 4000 * MS);
+        ADD(run, peer, cases[i].from + 1, 0, PEER_POINT_TO_POINT, cases[i].to, 100, cases[i].bytes,
+            4000 * MS);
+        ADD(run, peer, cases[i].to + 1, 0, PEER_POINT_TO_POINT, cases[i].from, 0, 0, 0, 100,
+            cases[i].bytes, 4000 * MS);
+        struct analysis_context *context = finish(run, AT(10000));
+        assert_int_equal(saving_of(context, "late-sender") > 0.9, cases[i].late);
+        assert_int_equal(isnan(saving_of(context, "late-sender")) != 0, !cases[i].late);
+        release(context);
+    }
+}
+
 static void a_rank_that_died_is_called_that(void **state)
 {
     (void)state;
@@ -401,6 +458,8 @@ int main(void)
         cmocka_unit_test(a_function_is_not_blamed_for_a_few_samples),
         cmocka_unit_test(a_small_share_counts_when_it_is_no_noise),
         cmocka_unit_test(a_crowd_costs_no_more_than_the_other_ranks_allow),
+        cmocka_unit_test(ranks_that_sleep_in_turn_lose_nothing_to_a_crowd),
+        cmocka_unit_test(small_messages_that_queue_behind_large_ones_are_not_late),
         cmocka_unit_test(a_rank_that_died_is_called_that),
         cmocka_unit_test(a_gpu_job_is_judged_by_its_kernels),
         cmocka_unit_test(waits_at_different_times_are_no_cycle),

@@ -55,18 +55,62 @@ static double share_after_startup(const struct profile_rank *rank,
     return fmin(later / seconds_of(all), most_unsampled * later / thread->running);
 }
 
+/* A rank's seconds between start-up and end. */
+struct rank_load {
+    double waited; /* for a CPU, summed over its threads */
+    double work;   /* CPU time outside MPI, of the thread that has most */
+    double asleep; /* outside MPI, and wanting no CPU */
+};
+
+static struct rank_load load_of(const struct profile *profile, int32_t r)
+{
+    const struct profile_rank *rank = &profile->ranks[r];
+    struct rank_load load = {0};
+    double awake = NAN;
+    VEC_FOR (thread, &profile_samples(profile)->ranks[r].threads) {
+        double share = share_after_startup(rank, thread);
+        load.work = fmax(load.work, seconds_of(thread->sampled_ns[SAMPLE_USER]));
+        load.waited += fmax(0, share * thread->run_queue);
+        awake = fmax(awake, share * (thread->running + thread->run_queue));
+    }
+    if (awake < rank->elapsed)
+        load.asleep = fmax(0, fmin(rank->elapsed - awake, rank->computation - load.work));
+    return load;
+}
+
 /* How long the rank would still take with a CPU for each thread: its work, its sleep, and a call
  * that never returned. Ranks that crowd each other only while they wait for it lose nothing. */
 static double unhindered_seconds(const struct profile *profile, int32_t r)
 {
     const struct profile_rank *rank = &profile->ranks[r];
-    double work = 0, waited = 0;
-    VEC_FOR (thread, &profile_samples(profile)->ranks[r].threads) {
-        work = fmax(work, seconds_of(thread->sampled_ns[SAMPLE_USER]));
-        waited += fmax(0, share_after_startup(rank, thread) * thread->run_queue);
-    }
+    struct rank_load load = load_of(profile, r);
     const struct rank_activity *call = call_in_progress(rank);
-    return fmax(work, rank->computation - waited) + (call ? call->seconds : 0);
+    return fmax(load.work + load.asleep, rank->computation - load.waited) +
+           (call ? call->seconds : 0);
+}
+
+/* Ranks that spin while another sleeps crowd each other at no cost. Totals do not say when each
+ * slept, so they are taken to have done so in turn: this is the rest of the run. A little sleep
+ * beside much work is left out, since over many ranks its error alone would fill the run. */
+static double seconds_with_all_awake(const struct profile *profile)
+{
+    double seconds = profile->elapsed;
+    for (int32_t r = 0; r < profile->rank_count; r++) {
+        double asleep = profile_has_rank(profile, r) ? load_of(profile, r).asleep : 0;
+        seconds -= asleep >= profile->ranks[r].computation / 2 ? asleep : 0;
+    }
+    return seconds;
+}
+
+/* What held up a rank's own computation counts whoever slept meanwhile. */
+static double saving_of(const struct profile *profile, const struct crowd *crowd, double all_awake)
+{
+    double most = fmax(0, all_awake);
+    VEC_FOR (r, &crowd->ranks) {
+        struct rank_load load = load_of(profile, *r);
+        most = fmax(most, profile->ranks[*r].computation - load.work - load.asleep);
+    }
+    return fmin(crowd->lost, most);
 }
 
 static void add_rank(struct fit *fit, int32_t r, struct node_threads *node)
@@ -114,6 +158,8 @@ static void weigh_crowd(const struct fit *fit, const range_set *cpus, struct thr
                         struct node_threads *node)
 {
     struct crowd crowd = {.cpu_count = (int32_t)ranges_size(cpus)};
+    if (fit->busy.count <= (size_t)crowd.cpu_count)
+        return;
     double elapsed = 0;
     VEC_FOR (thread, &fit->busy) {
         if (!is_within(&fit->bindings.items[thread->binding], cpus))
@@ -193,10 +239,17 @@ void threads_fit_nodes(const struct profile *profile, struct threads *threads)
 {
     if (!profile_samples(profile)->timed)
         return;
+    bool crowded = false;
     for (uint32_t node = 0; node < profile->nodes.count; node++) {
         struct node_threads fitted = fit_node(profile, node, threads);
         VEC_PUSH(&threads->nodes, fitted);
+        crowded |= fitted.crowd.threads > 0;
     }
+    if (!crowded)
+        return;
+    double all_awake = seconds_with_all_awake(profile);
+    VEC_FOR (node, &threads->nodes)
+        node->crowd.saving = saving_of(profile, &node->crowd, all_awake);
     double unhindered = 0;
     for (int32_t rank = 0; rank < profile->rank_count; rank++)
         if (profile_has_rank(profile, rank))

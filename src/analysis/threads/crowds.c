@@ -28,7 +28,7 @@ void crowds_report(struct analysis_context *context, struct findings *findings, 
         if (!node->crowd.threads || !node->cpus || is_overfull(node) != overfull)
             continue;
         affected++;
-        if (!worst || node->crowd.lost > worst->crowd.lost)
+        if (!worst || node->crowd.saving > worst->crowd.saving)
             worst = node;
     }
     if (!worst)
@@ -36,7 +36,7 @@ void crowds_report(struct analysis_context *context, struct findings *findings, 
     const struct crowd *crowd = &worst->crowd;
     char *ranks = describe_ranks(crowd->ranks.items, crowd->ranks.count, MOST_RANGES);
     finding.section = "threads";
-    finding.seconds = fmin(crowd->lost, threads->most_lost);
+    finding.seconds = fmin(crowd->saving, threads->most_lost);
     finding.text = xformat(
         "%d busy threads of rank%s %s share CPU%s %s on %s, where the job may "
         "use %d.",

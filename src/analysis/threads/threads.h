@@ -22,6 +22,7 @@ struct crowd {
     VEC(int32_t) ranks; /* ascending */
     double waited;      /* for a CPU, by the mean thread; NaN if not measured */
     double lost;        /* as much of that as the crowding explains */
+    double saving;      /* as much of `lost` as their waiting for each other's sleep leaves */
 };
 
 /* A thread is busy if it ran, or was ready to, for a quarter of its rank's elapsed time. */

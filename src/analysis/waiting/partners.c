@@ -13,12 +13,16 @@ static const double node_latency = 20e-6, network_latency = 100e-6, usual_bandwi
 /* No network in use is slower. A wait that this rate could explain may be a transfer. */
 static const double least_bandwidth = 5e6;
 
+/* Messages are taken to queue behind others that are this many times their size. */
+static const double queue_ratio = 8;
+
 /* Of all point-to-point messages or bytes. */
 static const double hub_share = 0.7;
 
 enum direction {
     RECEIVING,
     SENDING,
+    DIRECTIONS,
 };
 
 struct flow {
@@ -48,21 +52,83 @@ static bool is_partner(const struct profile *profile, int32_t rank, const struct
            profile_has_rank(profile, peer->peer);
 }
 
-static double lateness(const struct profile *profile, int32_t rank, const struct rank_peer *peer,
+/* The partner's time in calls with `rank`. */
+static double shared_seconds(const struct profile *profile, int32_t rank, int32_t partner)
+{
+    return seconds_with(profile_rank_peer(&profile->ranks[partner], PEER_POINT_TO_POINT, rank));
+}
+
+/* Both ends take part in a transfer, so only the time that they share can be a slow one. */
+static double transfer_seconds(double bytes, double shared)
+{
+    return fmax(bytes / usual_bandwidth, fmin(shared, bytes / least_bandwidth));
+}
+
+/* The flow with the most bytes through one rank or one node's link, in one direction. */
+struct bulk {
+    double bytes, message_bytes, seconds;
+};
+
+struct search {
+    const struct profile *profile;
+    struct bulk (*ranks)[DIRECTIONS], (*nodes)[DIRECTIONS];
+};
+
+static void note_flow(const struct profile *profile, int32_t rank, const struct rank_peer *peer,
+                      enum direction direction, struct bulk *bulk)
+{
+    struct flow flow = flow_of(peer, direction);
+    if (flow.messages && flow.bytes > bulk->bytes)
+        *bulk =
+            (struct bulk){flow.bytes, flow.bytes / (double)flow.messages,
+                          transfer_seconds(flow.bytes, shared_seconds(profile, rank, peer->peer))};
+}
+
+static void find_bulk(struct search *search, int32_t rank)
+{
+    const struct profile *profile = search->profile;
+    uint32_t node = profile->ranks[rank].node;
+    VEC_FOR (peer, &profile->ranks[rank].peers) {
+        if (!is_partner(profile, rank, peer))
+            continue;
+        for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+            note_flow(profile, rank, peer, direction, &search->ranks[rank][direction]);
+            if (profile->ranks[peer->peer].node != node)
+                note_flow(profile, rank, peer, direction, &search->nodes[node][direction]);
+        }
+    }
+}
+
+/* How long a flow may have queued behind much larger messages, at either end or on either node's
+ * link. A wait for several requests is shared out evenly, which looks the same. */
+static double queue_seconds(const struct search *search, int32_t rank, int32_t partner,
+                            enum direction direction, struct flow flow)
+{
+    uint32_t node = search->profile->ranks[rank].node, other = search->profile->ranks[partner].node;
+    const struct bulk *ahead[] = {
+        &search->ranks[rank][direction], &search->ranks[partner][!direction],
+        &search->nodes[node][direction], &search->nodes[other][!direction]};
+    double seconds = 0;
+    for (size_t i = 0; i < (node == other ? 2U : 4U); i++)
+        if (ahead[i]->message_bytes * (double)flow.messages >= queue_ratio * flow.bytes)
+            seconds = fmax(seconds, ahead[i]->seconds);
+    return seconds;
+}
+
+static double lateness(const struct search *search, int32_t rank, const struct rank_peer *peer,
                        enum direction direction)
 {
+    const struct profile *profile = search->profile;
     const struct profile_rank *partner = &profile->ranks[peer->peer];
     struct flow flow = flow_of(peer, direction);
     double latency = partner->node == profile->ranks[rank].node ? node_latency : network_latency;
     double unexplained = flow.seconds - (double)flow.messages * latency;
     if (unexplained <= 0)
         return 0;
-
-    /* Both ends take part in a transfer, so only the time that they share can be one. */
-    double shared = seconds_with(profile_rank_peer(partner, PEER_POINT_TO_POINT, rank));
-    double transfer =
-        fmax(flow.bytes / usual_bandwidth, fmin(shared, flow.bytes / least_bandwidth));
-    return fmax(0, fmin(unexplained - transfer, partner->elapsed - shared));
+    double shared = shared_seconds(profile, rank, peer->peer);
+    double moving = fmax(transfer_seconds(flow.bytes, shared),
+                         queue_seconds(search, rank, peer->peer, direction, flow));
+    return fmax(0, fmin(unexplained - moving, partner->elapsed - shared));
 }
 
 static uint32_t longest_site(const struct profile *profile, int32_t rank, enum direction direction)
@@ -83,15 +149,16 @@ static uint32_t longest_site(const struct profile *profile, int32_t rank, enum d
     return found;
 }
 
-static void find_waiter(const struct profile *profile, enum direction direction,
+static void find_waiter(const struct search *search, enum direction direction,
                         struct late_partner *late)
 {
+    const struct profile *profile = search->profile;
     for (int32_t rank = 0; rank < profile->rank_count; rank++) {
         if (rank == late->rank || !profile_has_rank(profile, rank))
             continue;
         const struct rank_peer *peer =
             profile_rank_peer(&profile->ranks[rank], PEER_POINT_TO_POINT, late->rank);
-        double seconds = peer ? lateness(profile, rank, peer, direction) : 0;
+        double seconds = peer ? lateness(search, rank, peer, direction) : 0;
         if (seconds <= late->waiter_seconds)
             continue;
         struct flow flow = flow_of(peer, direction);
@@ -103,8 +170,9 @@ static void find_waiter(const struct profile *profile, enum direction direction,
     late->site = longest_site(profile, late->waiter, direction);
 }
 
-static struct late_partner find_late(const struct profile *profile, enum direction direction)
+static struct late_partner find_late(const struct search *search, enum direction direction)
 {
+    const struct profile *profile = search->profile;
     struct late_partner late = {0};
     double *caused = xcalloc((size_t)profile->rank_count, sizeof *caused);
     for (int32_t rank = 0; rank < profile->rank_count; rank++) {
@@ -112,7 +180,7 @@ static struct late_partner find_late(const struct profile *profile, enum directi
             continue;
         VEC_FOR (peer, &profile->ranks[rank].peers)
             if (is_partner(profile, rank, peer))
-                caused[peer->peer] += lateness(profile, rank, peer, direction);
+                caused[peer->peer] += lateness(search, rank, peer, direction);
     }
     for (int32_t rank = 0; rank < profile->rank_count; rank++) {
         late.seconds += caused[rank] / profile->measured_ranks;
@@ -123,7 +191,7 @@ static struct late_partner find_late(const struct profile *profile, enum directi
     }
     free(caused);
     if (late.seconds > 0)
-        find_waiter(profile, direction, &late);
+        find_waiter(search, direction, &late);
     return late;
 }
 
@@ -181,9 +249,17 @@ static struct hub find_hub(const struct profile *profile)
 static void *compute(struct analysis_context *context)
 {
     struct partners *partners = xcalloc(1, sizeof *partners);
-    partners->sender = find_late(context->profile, RECEIVING);
-    partners->receiver = find_late(context->profile, SENDING);
-    partners->hub = find_hub(context->profile);
+    const struct profile *profile = context->profile;
+    struct search search = {profile, xcalloc((size_t)profile->rank_count, sizeof *search.ranks),
+                            xcalloc(profile->nodes.count, sizeof *search.nodes)};
+    for (int32_t rank = 0; rank < profile->rank_count; rank++)
+        if (profile_has_rank(profile, rank))
+            find_bulk(&search, rank);
+    partners->sender = find_late(&search, RECEIVING);
+    partners->receiver = find_late(&search, SENDING);
+    partners->hub = find_hub(profile);
+    free(search.ranks);
+    free(search.nodes);
     return partners;
 }
 
