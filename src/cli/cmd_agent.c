@@ -33,8 +33,7 @@ const struct command cmd_agent = {
     .usage = "--server URL [OPTION]...",
     .description =
         "Runs until it is signalled. It samples the node, idle or not, and the CPU, memory and I/O "
-        "of "
-        "every Slurm or PBS job on it, whether or not the job uses MPI or `sonde run`. Here the "
+        "of every Slurm or PBS job on it, whether or not the job uses MPI or `sonde run`. Here the "
         "interval is 10 s unless you or the server set another.\n\n"
         "While the server is away, frames wait in a spool and are sent later. Run it as root, or "
         "with the token of an agent. The systemd unit is sonde-agent.service.",

@@ -95,7 +95,8 @@ const struct command cmd_diff = {
     .name = "diff",
     .summary = "Say what changed between two runs, and by how many seconds",
     .usage = "A B [--format text|json|html] [--fail-above PERCENT]",
-    .description = "Compares run B with run A: functions, MPI calls, call sites, regions, traffic "
+    .description = "Compares run B with run A: functions, MPI calls, call sites, regions, file "
+                   "I/O, node health, traffic "
                    "and memory. Times are those of the average rank, so the runs may have "
                    "different numbers of ranks. Start-up is shown, but is no part of the elapsed "
                    "time that --fail-above checks.",

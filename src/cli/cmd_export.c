@@ -87,6 +87,11 @@ static int run(const struct settings *settings, struct error *err)
         error_set(err, "--follow does not work with the format %s", format->name);
         return EXIT_USAGE;
     }
+    const struct profile_options *only = &request.selection;
+    if (follow && (only->step || only->region || only->from > 0 || only->to > 0)) {
+        error_set(err, "--follow gives the whole run: leave out --step, --region, --from and --to");
+        return EXIT_USAGE;
+    }
     int result =
         follow ? export_following(format, &request, err) : export_once(format, &request, err);
     return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -97,9 +102,16 @@ const struct command cmd_export = {
     .summary = "Write a run's data for other programs",
     .usage = "RUN --format matrix|io-json|io-csv|perfetto [-o FILE]",
     .description = "The matrix is CSV with the header src,dst,bytes,messages, and a row for each "
-                   "pair of world ranks with point-to-point traffic, self-sends included.",
+                   "pair of world ranks with point-to-point traffic, self-sends included.\n\n"
+                   "io-json gives each I/O event as a message of the Darshan-LDMS connector, and "
+                   "io-csv as a row of the LDMS store's CSV; these two can follow a running job. "
+                   "perfetto gives I/O events and node health as a trace that Perfetto opens.",
     .examples = "# Who sent how much to whom\n"
-                "sonde export melt --format matrix -o melt.csv",
+                "sonde export melt --format matrix -o melt.csv\n"
+                "# A running job's I/O events, as they come\n"
+                "sonde export melt --format io-json --follow\n"
+                "# A trace for Perfetto\n"
+                "sonde export melt --format perfetto -o melt.json",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,

@@ -1,4 +1,5 @@
 /* `sonde report`: where a run's time went. */
+#include "base/buffer.h"
 #include "base/limits.h"
 #include "base/output_file.h"
 #include "cli/command.h"
@@ -26,8 +27,9 @@ static const struct setting options[] = {
      .help = "Report on one rank"},
     {.name = "section",
      .type = SETTING_TEXT,
-     .argument = "NAME",
-     .help = "Only this section of the text, or this table as CSV; named as its key in the JSON"},
+     .argument = "NAME,...",
+     .help = "Only these sections of the text, or this table as CSV; named as their keys in the "
+             "JSON, which always has them all"},
     {.name = "summary",
      .type = SETTING_SWITCH,
      .help = "The one screen of text that 'sonde run' prints"},
@@ -36,14 +38,23 @@ static const struct setting options[] = {
     {0},
 };
 
-static int read_view(const struct settings *settings, struct report_options *view,
-                     struct error *err)
+/* Every --section in one list, or NULL. The caller frees it. */
+static char *read_sections(const struct settings *settings)
+{
+    struct buffer list = {0};
+    for (size_t i = 0; settings_text_at(settings, "section", i); i++)
+        buffer_printf(&list, "%s%s", i ? "," : "", settings_text_at(settings, "section", i));
+    return settings_given(settings, "section") ? buffer_take(&list) : NULL;
+}
+
+static int read_view(const struct settings *settings, const char *sections,
+                     struct report_options *view, struct error *err)
 {
     const char *by = settings_text(settings, "by");
     *view = (struct report_options){
         .node = settings_text(settings, "node"),
         .rank = (int32_t)settings_integer(settings, "rank"),
-        .section = settings_text(settings, "section"),
+        .section = sections,
         .all = settings_switch(settings, "all"),
         .settings = settings,
     };
@@ -78,11 +89,11 @@ static int write_report(const struct settings *settings, const struct report_for
     return output_file_commit(file, err);
 }
 
-static int run(const struct settings *settings, struct error *err)
+static int make_report(const struct settings *settings, const char *sections, struct error *err)
 {
     struct report_options view;
     const struct report_format *format = report_format_find(settings_text(settings, "format"));
-    if (read_view(settings, &view, err) < 0)
+    if (read_view(settings, sections, &view, err) < 0)
         return EXIT_USAGE;
 
     int count;
@@ -100,6 +111,14 @@ static int run(const struct settings *settings, struct error *err)
     return status;
 }
 
+static int run(const struct settings *settings, struct error *err)
+{
+    char *sections = read_sections(settings);
+    int status = make_report(settings, sections, err);
+    free(sections);
+    return status;
+}
+
 const struct command cmd_report = {
     .name = "report",
     .summary = "Say where a run's time went, and what to do about it",
@@ -109,6 +128,10 @@ const struct command cmd_report = {
                    "and start-up apart, and ends with what was not measured.",
     .examples = "# The whole job\n"
                 "sonde report melt\n"
+                "# Only its MPI calls and its files\n"
+                "sonde report melt --section mpi,io\n"
+                "# A page to send to a colleague\n"
+                "sonde report melt --format html -o melt.html\n"
                 "# One rank beside the others\n"
                 "sonde report melt --rank 3\n"
                 "# The call sites, for a spreadsheet\n"

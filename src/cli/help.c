@@ -92,8 +92,10 @@ static void visit_option(const struct setting *setting, bool shared, help_option
     else
         describe_flag(&label, setting);
     buffer_printf(&text, "%s", setting->help ? setting->help : "");
+    bool on =
+        setting->type == SETTING_SWITCH && setting->fallback && strcmp(setting->fallback, "1") == 0;
     if (setting->fallback)
-        buffer_printf(&text, " (default: %s)", setting->fallback);
+        buffer_printf(&text, " (default: %s)", on ? "on" : setting->fallback);
     if (shared && !setting->secret)
         buffer_printf(&text, " [%s]", variable);
     visit(context, setting, buffer_text(&label), buffer_text(&text));

@@ -95,8 +95,11 @@ void manual_command(FILE *out, const struct command *command)
 static void put_flag(void *out, const struct setting *setting, const char *label, const char *text)
 {
     (void)label, (void)text;
-    if (!setting->secret)
-        fprintf(out, " --%s", setting->name);
+    if (setting->secret)
+        return;
+    fprintf(out, " --%s", setting->name);
+    if (setting->type == SETTING_SWITCH && setting->fallback)
+        fprintf(out, " --no-%s", setting->name);
 }
 
 static void put_choices(void *out, const struct setting *setting, const char *label,
@@ -111,6 +114,19 @@ static void put_choices(void *out, const struct setting *setting, const char *la
     fprintf(out, ") choices='%s' ;;\n", setting->argument);
 }
 
+/* A form of the usage that starts in lower case starts with an action, or several as in "a|b". */
+static void put_actions(FILE *out, const struct command *command)
+{
+    fprintf(out, "        %s) choices='", command->name);
+    for (const char *form = command->usage; form && *form; form += *form == '\n') {
+        int length = (int)strspn(form, "abcdefghijklmnopqrstuvwxyz-|");
+        if (*form != '-' && length)
+            fprintf(out, "%.*s ", length, form);
+        form += strcspn(form, "\n");
+    }
+    fputs("' ;;\n", out);
+}
+
 void manual_completion(FILE *out, const struct command *const *list)
 {
     fputs("# Completion of sonde for bash. In zsh, run bashcompinit first.\n_sonde() {\n"
@@ -118,12 +134,14 @@ void manual_completion(FILE *out, const struct command *const *list)
           "choices=\n"
           "    COMPREPLY=()\n"
           "    [[ \" ${COMP_WORDS[*]:0:COMP_CWORD} \" != *' -- '* ]] || return 0\n"
+          "    [[ $COMP_CWORD != 1 ]] || flags='--help --version'\n"
           "    case ${COMP_WORDS[1]} in\n",
           out);
     for (const struct command *const *command = list; *command; command++) {
         fprintf(out, "    %s)\n        flags='--help", (*command)->name);
         help_each_option(*command, put_flag, out);
         fputs("'\n        case $before in\n", out);
+        put_actions(out, *command);
         help_each_option(*command, put_choices, out);
         fputs("        esac ;;\n", out);
     }

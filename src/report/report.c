@@ -73,15 +73,28 @@ static int select_rank(struct report *report, struct error *err)
     return 0;
 }
 
-static int check_options(struct report *report, struct error *err)
+static int check_sections(const struct report *report, struct error *err)
 {
-    const struct report_options *options = &report->options;
-    if (options->section && !report_section(report, options->section)) {
+    char *list = xstrdup(report->options.section), *rest = list;
+    const char *name = strsep(&rest, ",");
+    while (name && report_section(report, name))
+        name = strsep(&rest, ",");
+    int result = 0;
+    if (name) {
         struct buffer names = {0};
         VEC_FOR (section, &report->sections)
             add_choice(&names, (*section)->name);
-        return refuse(err, "section", options->section, &names);
+        result = refuse(err, "section", name, &names);
     }
+    free(list);
+    return result;
+}
+
+static int check_options(struct report *report, struct error *err)
+{
+    const struct report_options *options = &report->options;
+    if (options->section && check_sections(report, err) < 0)
+        return -1;
     if (options->view == VIEW_NODE)
         return select_node(report, err);
     return options->view == VIEW_RANK ? select_rank(report, err) : 0;
@@ -138,6 +151,17 @@ const struct section *report_section(const struct report *report, const char *na
         if (strcmp((*section)->name, name) == 0)
             return *section;
     return NULL;
+}
+
+bool report_asks_for(const struct report *report, const char *name)
+{
+    for (const char *at = report->options.section; at && *at; at += *at == ',') {
+        size_t length = strcspn(at, ",");
+        if (length == strlen(name) && strncmp(at, name, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
 }
 
 const char *report_missing(struct report *report, const struct section *section)

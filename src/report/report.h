@@ -23,7 +23,7 @@ struct report_options {
     enum report_view view;
     const char *node;
     int32_t rank;
-    const char *section;             /* only this one, in text and CSV */
+    const char *section;             /* only these, as in "mpi,sites"; for text and CSV */
     bool all;                        /* cut nothing */
     const struct settings *settings; /* the command's, for analyses and sections; may be NULL */
 };

@@ -43,6 +43,9 @@ struct section {
 /* NULL if there is none of that name. */
 const struct section *report_section(const struct report *report, const char *name);
 
+/* Whether the options' list of sections has this one. */
+bool report_asks_for(const struct report *report, const char *name);
+
 /* The section's `missing` hook, if it has one. */
 const char *report_missing(struct report *report, const struct section *section);
 

@@ -2,27 +2,21 @@
 #include "report/summary.h"
 
 #include "base/buffer.h"
+#include "base/memory.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "report/section.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The path as one argument of a shell command. */
 static char *as_argument(const char *path)
 {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+,:@=";
+    char *word = xformat("%s%s", *path == '-' ? "./" : "", path);
     struct buffer argument = {0};
-    const char *quote = path[strspn(path, plain)] ? "'" : "";
-    buffer_printf(&argument, "%s%s", quote, *path == '-' ? "./" : "");
-    for (const char *next = path; *next; next++) {
-        if (*next == '\'')
-            buffer_printf(&argument, "'\\'");
-        buffer_append(&argument, next, 1);
-    }
-    buffer_printf(&argument, "%s", quote);
+    shell_word(word, &argument);
+    free(word);
     char *safe = text_safe(buffer_text(&argument));
     free(argument.data);
     return safe;

@@ -117,7 +117,9 @@ def test_every_command_and_its_options_complete(prefix):
 
 @pytest.mark.parametrize("typed, offered", [
     ("sonde rep", "report"), ("sonde help pat", "pattern"), ("sonde run --interv", "--interval"),
-    ("sonde run --sync b", "barrier"), ("sonde run -- ls --interv", "")])
+    ("sonde run --sync b", "barrier"), ("sonde run -- ls --interv", ""),
+    ("sonde report run --format h", "html"), ("sonde fabric di", "discover"),
+    ("sonde calibrate g", "gpu"), ("sonde --v", "--version")])
 def test_completion(prefix, typed, offered):
     assert complete(prefix, typed) == offered
 

@@ -61,6 +61,13 @@ def test_matrix(ring):
     assert ring.matrix == {(0, 1): (120, 10), (1, 2): (120, 10), (2, 0): (120, 10)}
 
 
+@pytest.mark.parametrize("arguments", [
+    ["--section", "sizes,mpi"], ["--section", "sizes", "--section", "mpi"]])
+def test_several_sections(ring, arguments):
+    text = ring.sonde("report", ring.folder, *arguments).expect().stdout
+    assert "\nMPI calls" in text and "\nMessage sizes" in text and "Call sites" not in text
+
+
 def test_program_without_mpi(sonde):
     recording = sonde.record(["true"])
     assert recording.report["ranks"] == 1
@@ -77,6 +84,9 @@ def test_program_without_mpi(sonde):
     (["report", "--rank", "3"], 1, "the step has 3 ranks"),
     (["report", "--node", "nowhere"], 1, 'no node "nowhere"'),
     (["report", "--section", "site"], 1, "sites"),
+    (["report", "--section", "mpi,site"], 1, 'no section "site"'),
+    (["report", "--format", "csv", "--section", "mpi,sites"], 1, "one table"),
+    (["export", "--format", "io-csv", "--follow", "--from", "1"], 2, "whole run"),
     (["report", "--format", "csv", "--section", "verdict"], 1, "has no table"),
     (["export", "--format", "xml"], 2, '"xml" is not one of matrix|'),
     (["export", "--format", "matrix", "--follow"], 2, "--follow"),

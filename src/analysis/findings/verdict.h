@@ -5,8 +5,8 @@
 #include "analysis/analysis.h"
 
 struct verdict {
-    /* empty, no-mpi, startup-bound, imbalanced, communication-bound, compute-bound, or the code of
-     * the finding that supplied the headline. */
+    /* empty, no-mpi, startup-bound, io-bound, gpu-bound, nccl-bound, imbalanced,
+     * communication-bound, compute-bound, or the code of the finding that supplied the headline. */
     const char *code;
     const char *headline;
     char *text;

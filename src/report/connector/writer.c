@@ -65,10 +65,6 @@ static void note_omissions(const struct writer *writer)
 int connector_write(const struct export_request *request, const struct connector_style *style,
                     const struct profile *profile, struct error *err)
 {
-    const struct profile_options *only = &request->selection;
-    if (!profile && (only->step || only->region || only->from > 0 || only->to > 0))
-        return error_set(err, "--follow gives the whole run: leave out --step, --region, --from "
-                              "and --to");
     struct writer writer = {request, style};
     writer.connector = connector_create(write_message, &writer);
     fputs(style->header, request->out);

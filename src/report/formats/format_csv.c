@@ -22,6 +22,8 @@ static const char *table_name(struct report *report)
 static int write_csv(struct report *report, FILE *out, struct error *err)
 {
     const struct section *section = report_section(report, table_name(report));
+    if (!section)
+        return error_set(err, "CSV holds one table: name one section");
     const char *why = report_missing(report, section);
     if (why && report->options.section)
         return error_set(err, "%s: not measured: %s", section->name, why);

@@ -12,13 +12,12 @@ static bool in_every_view(const struct section *section)
     return strcmp(section->name, "run") == 0 || strcmp(section->name, "damage") == 0;
 }
 
-static const char *only_section(const struct report_options *options)
+static bool is_chosen(const struct report *report, const struct section *section)
 {
-    if (options->section)
-        return options->section;
-    if (options->view == VIEW_NODES)
-        return "by_node";
-    return options->view == VIEW_RANKS ? "by_rank" : NULL;
+    if (report->options.section)
+        return report_asks_for(report, section->name);
+    return (report->options.view == VIEW_NODES && strcmp(section->name, "by_node") == 0) ||
+           (report->options.view == VIEW_RANKS && strcmp(section->name, "by_rank") == 0);
 }
 
 static text_hook *hook_for(const struct report *report, const struct section *section)
@@ -32,12 +31,13 @@ static text_hook *hook_for(const struct report *report, const struct section *se
 
 void report_print(struct report *report, FILE *out)
 {
-    const char *only = only_section(&report->options);
-    if (!only && report->options.view == VIEW_JOB)
+    enum report_view view = report->options.view;
+    bool only = report->options.section || view == VIEW_NODES || view == VIEW_RANKS;
+    if (!only && view == VIEW_JOB)
         report_prepare(report);
     VEC_FOR (item, &report->sections) {
         const struct section *section = *item;
-        bool chosen = only && strcmp(section->name, only) == 0;
+        bool chosen = is_chosen(report, section);
         if (only && !chosen && !in_every_view(section))
             continue;
         const char *why = report_missing(report, section);

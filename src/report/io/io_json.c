@@ -160,14 +160,19 @@ static void put_groups(struct report *report, json_t *io, const struct io_totals
     }
 }
 
+size_t io_used_datasets(const struct io_profile *io)
+{
+    size_t used = 0;
+    VEC_FOR (dataset, &io->datasets)
+        used += io->files.items[dataset->file].ranks > 0;
+    return used;
+}
+
 static void put_datasets(struct report *report, json_t *io, const struct io_totals *totals)
 {
     const struct io_profile *profile = totals->io;
     json_t *rows = json_put_array(io, "datasets");
-    size_t used = 0;
-    VEC_FOR (dataset, &profile->datasets)
-        used += profile->files.items[dataset->file].ranks > 0;
-    size_t shown = report_limit(report, "io.datasets", used, MOST_FILES);
+    size_t shown = report_limit(report, "io.datasets", io_used_datasets(profile), MOST_FILES);
     VEC_FOR (dataset, &profile->datasets) {
         const struct io_file *file = &profile->files.items[dataset->file];
         if (!file->ranks || json_array_size(rows) == shown)

@@ -8,6 +8,7 @@
 /* io_json.c */
 void io_put_json(struct report *report, json_t *document);
 void io_write_csv(struct report *report, struct csv_out *csv);
+size_t io_used_datasets(const struct io_profile *io); /* those of files that the step used */
 
 /* io_time.c: the timeline and the phases. */
 void io_put_time(struct report *report, json_t *io);

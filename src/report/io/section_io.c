@@ -106,18 +106,20 @@ static void print_files(struct report *report, FILE *out)
 static void print_datasets(struct report *report, FILE *out)
 {
     const struct io_profile *io = totals_of(report)->io;
-    if (!io->datasets.count)
+    size_t used = io_used_datasets(io), listed = 0;
+    if (!used)
         return;
     render_heading(out, "HDF5 datasets", NULL);
     struct text_table *table = text_table_create("<Dataset|<Dimensions|" COUNT_HEADINGS);
-    size_t shown = report_limit(report, "io.datasets", io->datasets.count, MOST_ROWS);
-    for (size_t i = 0; i < shown; i++) {
-        const struct io_dataset *dataset = &io->datasets.items[i];
+    size_t shown = report_limit(report, "io.datasets", used, MOST_ROWS);
+    VEC_FOR (dataset, &io->datasets) {
+        if (!io->files.items[dataset->file].ranks || listed++ >= shown)
+            continue;
         text_table_cell(table, "%s:%s", io->files.items[dataset->file].path, dataset->name);
         text_table_text(table, dataset->dimensions);
         add_counts(table, totals_of(report), IO_HDF5, &dataset->counts);
     }
-    render_rest(table, shown, io->datasets.count);
+    render_rest(table, shown, used);
     text_table_finish(table, out);
 }
 

@@ -1,10 +1,12 @@
 /* Imbalance among each rank's threads, and how threads fit the nodes' cores. */
 #include "analysis/findings/describe.h"
 #include "analysis/threads/threads.h"
+#include "base/memory.h"
 #include "profile/samples.h"
 #include "report/render.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     MOST_IN_TEXT = 8,
@@ -63,7 +65,18 @@ static void add_node(struct text_table *table, const char *host, const struct no
     text_table_end_row(table);
 }
 
-/* Of the nodes from `first` and below `end`, those with a crowd come first. */
+/* `count` of the nodes from `first` and below `end`, those with a crowd first. The caller frees
+ * them. */
+static size_t *choose_nodes(const struct threads *threads, size_t first, size_t end, size_t count)
+{
+    size_t *nodes = xcalloc(count, sizeof *nodes), chosen = 0;
+    for (int crowded = 1; crowded >= 0; crowded--)
+        for (size_t i = first; i < end && chosen < count; i++)
+            if ((threads->nodes.items[i].crowd.threads > 0) == crowded)
+                nodes[chosen++] = i;
+    return nodes;
+}
+
 static void print_nodes(struct report *report, size_t first, size_t end, FILE *out)
 {
     const struct threads *threads = threads_of(report->analysis);
@@ -73,15 +86,11 @@ static void print_nodes(struct report *report, size_t first, size_t end, FILE *o
     struct text_table *table =
         text_table_create("<Node|Cores|Busy threads|Idle|<Sharing CPUs|<Ranks|Each waited");
     size_t shown = report_limit(report, "threads.nodes", end - first, MOST_IN_TEXT);
-    size_t left = shown;
-    for (int crowded = 1; crowded >= 0; crowded--) {
-        for (size_t i = first; i < end && left; i++) {
-            if ((threads->nodes.items[i].crowd.threads > 0) != crowded)
-                continue;
-            add_node(table, report->profile->nodes.items[i].host, &threads->nodes.items[i]);
-            left--;
-        }
-    }
+    size_t *nodes = choose_nodes(threads, first, end, shown);
+    for (size_t i = 0; i < shown; i++)
+        add_node(table, report->profile->nodes.items[nodes[i]].host,
+                 &threads->nodes.items[nodes[i]]);
+    free(nodes);
     render_rest(table, shown, end - first);
     text_table_finish(table, out);
 }
@@ -169,11 +178,13 @@ static void put_json(struct report *report, json_t *document)
     json_object_set_new(section, "ranks", team_rows(report));
     json_t *nodes = json_put_array(section, "nodes");
     size_t shown = report_limit(report, "threads.nodes", threads->nodes.count, MOST_IN_JSON);
+    size_t *chosen = choose_nodes(threads, 0, threads->nodes.count, shown);
     for (size_t i = 0; i < shown; i++) {
         json_t *row = json_push_object(nodes);
-        json_put_text(row, "host", report->profile->nodes.items[i].host);
-        put_node(row, &threads->nodes.items[i]);
+        json_put_text(row, "host", report->profile->nodes.items[chosen[i]].host);
+        put_node(row, &threads->nodes.items[chosen[i]]);
     }
+    free(chosen);
 }
 
 static void write_csv(struct report *report, struct csv_out *csv)

@@ -185,7 +185,8 @@ static void print_text(struct report *report, FILE *out)
         return;
     const struct stuck *stuck = analysis_get(report->analysis, &stuck_analysis);
     size_t lines = report->options.all ? SIZE_MAX : MOST_GROUPS_IN_TEXT;
-    bool table_follows = stuck->kind != STUCK_NOT && !report->options.section;
+    bool table_follows =
+        stuck->kind != STUCK_NOT && (!report->options.section || report_asks_for(report, "stuck"));
     fputc('\n', out);
     print_reason(report->profile, table_follows ? 0 : lines, out);
 }
@@ -238,13 +239,34 @@ static void put_rank(const struct profile *profile, int32_t number, json_t *row)
     json_put_bool(row, "running", rank->running);
 }
 
+static int ascending(const void *left, const void *right)
+{
+    return COMPARE(*(const int32_t *)left, *(const int32_t *)right);
+}
+
+/* Leaves the `most` ranks that are at the rarest places, so that the odd one out is never cut. */
+static void keep_rarest(const struct profile *profile, struct rank_list *list, size_t most)
+{
+    struct groups groups = group_ranks(profile, 0);
+    list->ranks.count = 0;
+    VEC_FOR (group, &groups.list) {
+        for (size_t i = 0; i < group->members.ranks.count && list->ranks.count < most; i++)
+            VEC_PUSH(&list->ranks, group->members.ranks.items[i]);
+        free(group->members.ranks.items);
+    }
+    free(groups.list.items);
+    vec_sort(list->ranks.items, list->ranks.count, sizeof(int32_t), ascending);
+}
+
 static json_t *rows_of(struct report *report)
 {
     struct rank_list list = ranks_in_state(report->profile, RANK_UNFINISHED);
     json_t *rows = json_array();
     size_t shown = report_limit(report, "unfinished", list.ranks.count, MOST_IN_JSON);
-    for (size_t i = 0; i < shown && i < list.ranks.count; i++)
-        put_rank(report->profile, list.ranks.items[i], json_push_object(rows));
+    if (shown < list.ranks.count)
+        keep_rarest(report->profile, &list, shown);
+    VEC_FOR (rank, &list.ranks)
+        put_rank(report->profile, *rank, json_push_object(rows));
     free(list.ranks.items);
     return rows;
 }

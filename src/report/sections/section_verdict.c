@@ -9,7 +9,8 @@ static void print_summary(struct report *report, FILE *out)
 {
     const struct verdict *verdict = analysis_get(report->analysis, &verdict_analysis);
     const struct findings *findings = analysis_get(report->analysis, &findings_analysis);
-    bool repeated_below = !report->options.section && findings->list.count &&
+    bool findings_follow = !report->options.section || report_asks_for(report, "findings");
+    bool repeated_below = findings_follow && findings->list.count &&
                           strcmp(findings->list.items[0].text, verdict->text) == 0;
     text_paragraph(out, "", "%s.%s%s", verdict->headline, repeated_below ? "" : " ",
                    repeated_below ? "" : verdict->text);

@@ -112,7 +112,7 @@ export function countColumns<Row extends Counts>(): Column<Row>[] {
       "Metadata",
       format.seconds,
       (row) => row.metadata_seconds,
-      "The part of that time spent opening, closing, seeking and asking about files.",
+      "The part of that time spent opening, closing, changing and asking about files.",
     ),
     optional(
       numberColumn<Row>(

@@ -2,6 +2,7 @@
 import { h, joined, svg, type Child } from "../kit/dom";
 import * as format from "../kit/format";
 import { themeButton } from "../kit/theme";
+import { isPartOfRun } from "./parts";
 import type { Report } from "./types";
 
 export function brand(): HTMLElement {
@@ -39,7 +40,7 @@ export function runSubtitle({ run, ranks }: Pick<Report, "run" | "ranks">): Chil
       run.started != null && format.date(run.started),
       run.job_id && `job ${run.job_id}`,
       run.region && `region ${run.region} only`,
-      !!run.from_seconds &&
+      isPartOfRun(run) &&
         `from ${format.duration(run.from_seconds)} to ${format.duration(run.to_seconds)} only`,
     ],
     " · ",

@@ -77,10 +77,14 @@ export function ranksOn(report: Report, node: NodeRow): RankRow[] {
   return (report.by_rank ?? []).filter((row) => row.host === node.host);
 }
 
-/** The title of a view that cannot follow the brushed range. A report can itself be of a part. */
+/** Whether the report itself is of a range of time, from --from or --to. */
+export function isPartOfRun(run: Report["run"]): boolean {
+  return !!run.from_seconds || (run.to_seconds ?? 0) < 0.99 * (run.seconds ?? 0);
+}
+
+/** The title of a view that cannot follow the brushed range. */
 export function wholeRun({ run }: Report, title: string): Child {
-  const isPart = !!run.from_seconds || (run.to_seconds ?? 0) < 0.99 * (run.seconds ?? 0);
-  const scope = isPart
+  const scope = isPartOfRun(run)
     ? `${format.duration(run.from_seconds)} to ${format.duration(run.to_seconds)}`
     : "whole run";
   const range = state.range();
@@ -188,7 +192,7 @@ export function sizeHistogram(buckets: SizeBucket[], noun: string, colour: Colou
     const bucket = buckets.find((candidate) => candidate.min_bytes === least);
     const tip =
       bucket &&
-      `${format.counted(bucket.count, noun)} of ${format.exact(least)} to ${format.exact(bucket.max_bytes)} bytes`;
+      `${format.counted(bucket.count, noun)} of ${format.exact(least)} ${bucket.max_bytes == null ? "or more" : `to ${format.exact(bucket.max_bytes)}`} bytes`;
     bins.push({ label: format.binaryBytes(least), value: bucket?.count ?? 0, tip });
   }
   return histogram(

@@ -48,6 +48,8 @@ export interface Finding {
   evidence: string | null;
   next_step: string | null;
   section: string | null;
+  /** The code of the finding that counts the same seconds. */
+  follows_from: string | null;
   urgent: boolean;
 }
 
@@ -68,7 +70,7 @@ export interface Efficiency {
 
 export interface SizeBucket {
   min_bytes: number;
-  max_bytes: number;
+  max_bytes: Value;
   count: number;
 }
 

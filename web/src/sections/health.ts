@@ -105,7 +105,7 @@ export default {
     "Nodes are sampled once a recording interval, so record a run that lasts a few of them.",
   job: (report) => [
     view(report, () => true) ?? note("The run was too short for a chart."),
-    cutNote(report, "health.series", "the first nodes"),
+    cutNote(report, "health.series", "the nodes that spent longest in I/O"),
   ],
   node: (report, { host }) => view(report, (node) => node.host === host),
 } satisfies Section;

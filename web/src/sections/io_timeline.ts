@@ -174,8 +174,7 @@ function fileLanes(report: Report, io: Io): Child {
         );
       },
     }),
-    files.length < io.file_count &&
-      note(`The rows are the ${format.counted(files.length, "file")} that moved most.`),
+    files.length < io.file_count && note(`Only the files that took the most time have a timeline.`),
   );
 }
 

@@ -113,6 +113,8 @@ function findingItem(report: Report, finding: Finding): Child {
         "p.evidence",
         finding.evidence,
         " ",
+        finding.follows_from &&
+          `It follows from ${finding.follows_from}: the seconds are the same. `,
         key && key in report && sectionLink(key, "See the evidence"),
       ),
       finding.next_step && h("p", h("b", "Next: "), finding.next_step),

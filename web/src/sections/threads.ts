@@ -2,7 +2,7 @@
 import { h, type Child } from "../kit/dom";
 import * as format from "../kit/format";
 import { numberColumn, optional, table } from "../kit/table";
-import { nodeColumn, rankColumn, RANKS_TAB } from "../report/parts";
+import { cutNote, nodeColumn, rankColumn, RANKS_TAB } from "../report/parts";
 import type { Section } from "../report/section";
 import type { Report } from "../report/types";
 
@@ -91,7 +91,12 @@ export default {
   title: "Threads and cores",
   tab: RANKS_TAB,
   order: 820,
-  job: (report) => [coreTable(threadsOf(report).nodes), teamTable(threadsOf(report).ranks)],
+  job: (report) => [
+    coreTable(threadsOf(report).nodes),
+    cutNote(report, "threads.nodes", "crowded nodes first"),
+    teamTable(threadsOf(report).ranks),
+    cutNote(report, "threads.ranks", "the most uneven"),
+  ],
   node: (report, node) =>
     coreTable(threadsOf(report).nodes.filter((row) => row.host === node.host)),
   rank: (report, rank) =>

@@ -55,7 +55,7 @@ export default {
             ),
           ],
         }),
-        cutNote(report, "unfinished", "the rarest places first"),
+        cutNote(report, "unfinished", "those at the rarest places"),
       ]
     );
   },
