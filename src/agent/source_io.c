@@ -126,16 +126,23 @@ static void advance(struct chunk_shadow *chunk)
     const uint64_t *words = chunk->live->words + chunk->taken;
     struct live_io_event *event = &chunk->last;
     chunk->events++;
-    if (*words & LIVE_IO_WHOLE_MARK) {
+    uint64_t first = LIVE_LOAD(*words);
+    if (first & LIVE_IO_WHOLE_MARK) {
         memcpy(event, words, sizeof *event);
         event->began &= ~LIVE_IO_WHOLE_MARK;
         chunk->taken += LIVE_IO_EVENT_WORDS;
         return;
     }
+    event->began = event->ended + low_bits(first >> LIVE_IO_TICK_BITS, LIVE_IO_TICK_BITS);
+    event->ended = event->began + low_bits(first, LIVE_IO_TICK_BITS);
+    if (first & LIVE_IO_ONWARD_MARK) {
+        uint64_t length = event->length_and_what >> LIVE_IO_WHAT_BITS;
+        event->offset = (int64_t)((uint64_t)event->offset + length);
+        chunk->taken++;
+        return;
+    }
     struct live_io_repeat repeat;
     memcpy(&repeat, words, sizeof repeat);
-    event->began = event->ended + (repeat.pause_and_ticks >> LIVE_IO_TICK_BITS);
-    event->ended = event->began + low_bits(repeat.pause_and_ticks, LIVE_IO_TICK_BITS);
     event->offset = (int64_t)(repeat.offset_and_length >> LIVE_IO_LENGTH_BITS);
     event->length_and_what = low_bits(repeat.offset_and_length, LIVE_IO_LENGTH_BITS)
                                  << LIVE_IO_WHAT_BITS |

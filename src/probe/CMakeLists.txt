@@ -15,7 +15,8 @@ add_library(sonde_probe SHARED ${sources} ${wrappers} ../base/launch.c ../record
 add_dependencies(sonde_probe probe-wrappers)
 set_target_properties(sonde_probe PROPERTIES OUTPUT_NAME sonde C_VISIBILITY_PRESET hidden)
 target_compile_options(sonde_probe PRIVATE -U_FORTIFY_SOURCE -fno-plt -fno-stack-protector
-                       -fasynchronous-unwind-tables -ftls-model=initial-exec)
+                       -fasynchronous-unwind-tables -ftls-model=initial-exec
+                       -fno-tree-slp-vectorize) # gathering counters into vectors costs more than it saves
 set_source_files_properties(${wrappers} PROPERTIES COMPILE_OPTIONS -g1) # halves the time to compile
 target_link_libraries(sonde_probe PRIVATE ${CMAKE_DL_LIBS} pthread)
 target_link_options(sonde_probe PRIVATE -static-libgcc

@@ -81,8 +81,11 @@ struct live_io_shape {
     uint64_t dimensions[];
 };
 
-/* A chunk holds events in two forms, which the first word's top bit tells apart. */
+/* A chunk holds events in three forms, which the first word's top bits tell apart. The shortest is
+ * the first word of a repeat alone: it has the length of the event before, and starts at its end.
+ */
 #define LIVE_IO_WHOLE_MARK (UINT64_C(1) << 63)
+#define LIVE_IO_ONWARD_MARK (UINT64_C(1) << 62)
 
 struct live_io_event {
     uint64_t began; /* with LIVE_IO_WHOLE_MARK */

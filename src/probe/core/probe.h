@@ -18,6 +18,7 @@
 #define PROBE_INLINE static inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 
 /* Each layer keeps its own state for a thread, made on first use. */
 enum probe_layer {
@@ -61,16 +62,21 @@ void probe_start(void);
 /* Whether this process records, after giving a fork's child its own segment if need be. */
 bool probe_recording(void);
 
-struct probe_thread *probe_thread_attach(void);
+PROBE_SLOW struct probe_thread *probe_thread_attach(void);
 void probe_threads_start(void);
+
+/* The calling thread's state, or NULL if it has none yet. */
+PROBE_INLINE struct probe_thread *probe_thread_known(void)
+{
+    struct probe_thread *self = probe_self;
+    return LIKELY(self) && LIKELY(self->segment == probe_process->segment) ? self : NULL;
+}
 
 /* The calling thread's state, or NULL if its calls are only to be forwarded. */
 PROBE_INLINE struct probe_thread *probe_thread(void)
 {
-    struct probe_thread *self = probe_self;
-    if (LIKELY(self && self->segment == probe_process->segment))
-        return self;
-    return probe_thread_attach();
+    struct probe_thread *self = probe_thread_known();
+    return LIKELY(self) ? self : probe_thread_attach();
 }
 
 PROBE_INLINE uint64_t probe_now(void)

@@ -81,7 +81,7 @@ void nccl_before(struct call *call, word comm)
 {
     const struct nccl_comm *known = find(comm);
     if (known)
-        call->caller->live->comm = known->record;
+        call->comm_record = known->record;
 }
 
 void nccl_created(struct call *call, word made, word size, word rank, const void *id)

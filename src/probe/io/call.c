@@ -1,4 +1,4 @@
-/* The ends of calls that move no bytes. */
+/* The ends of calls, but for the usual reads and writes. */
 #include "probe/io/call.h"
 
 #include "probe/io/files.h"
@@ -10,6 +10,27 @@ static void add(const struct io_call *call, uint32_t file, enum io_op op, bool f
 {
     uint32_t flags = io_nesting(call->io) | (failed ? IO_FAILED : 0);
     event_add(call->io, (struct operation){file, op, flags, call->began, ended, offset});
+}
+
+void io_call_moved(struct io_call call, enum io_op op, int64_t offset, ssize_t result,
+                   uint64_t ended)
+{
+    struct io_thread *io = call.io;
+    struct descriptor *entry = call.entry;
+    uint64_t length = result > 0 ? (uint64_t)result : 0;
+    if (offset != AT_POSITION) {
+        offset = entry->appends && op == IO_WRITE ? -1 : offset;
+    } else if (descriptor_is_trusted(entry, io, ended)) {
+        offset = entry->position;
+        entry->position += (int64_t)length;
+    } else {
+        offset = descriptor_ask_offset(io, entry, call.fd, length, ended);
+    }
+    if (entry->unnamed)
+        descriptor_weigh(io, entry, call.fd, length);
+    uint32_t flags = io_nesting(io) | (result < 0 ? IO_FAILED : 0);
+    event_add(io, (struct operation){descriptor_file(io, entry), op, flags, call.began, ended,
+                                     offset, length});
 }
 
 void io_call_done(const struct io_call *call, enum io_op op, bool failed, int64_t offset)

@@ -25,44 +25,49 @@ PROBE_INLINE struct io_call io_call_on(int fd)
 {
     struct io_call call = {io_thread(), NULL, fd};
     struct descriptor *entry = LIKELY(call.io) ? descriptor_find(call.io, fd, IO_POSIX) : NULL;
-    if (entry && entry->state == DESCRIPTOR_RECORDED) {
+    if (LIKELY(entry) && LIKELY(entry->state == DESCRIPTOR_RECORDED)) {
         call.entry = entry;
         call.began = probe_now();
     }
     return call;
 }
 
-PROBE_INLINE void io_call_moved(const struct io_call *call, enum io_op op, int64_t offset,
-                                ssize_t result, uint64_t ended)
+/* Makes the event of a read or a write on a recorded descriptor. */
+void io_call_moved(struct io_call call, enum io_op op, int64_t offset, ssize_t result,
+                   uint64_t ended);
+
+/* The same for the usual case. Otherwise it does nothing, and returns false. */
+PROBE_INLINE bool io_call_moved_quickly(const struct io_call *call, enum io_op op, int64_t offset,
+                                        ssize_t result, uint64_t ended)
 {
     struct io_thread *io = call->io;
     struct descriptor *entry = call->entry;
-    uint64_t length = result > 0 ? (uint64_t)result : 0;
-    if (offset != AT_POSITION) {
-        offset = UNLIKELY(entry->appends) && op == IO_WRITE ? -1 : offset;
-    } else if (LIKELY(ended < entry->trusted_until && entry->user == io)) {
-        offset = entry->position;
-        entry->position += (int64_t)length;
-    } else {
-        offset = descriptor_ask_offset(io, entry, call->fd, length, ended);
-    }
-    if (UNLIKELY(entry->unnamed))
-        descriptor_weigh(io, entry, call->fd, length);
-    uint32_t file = entry->file;
-    if (LIKELY(file) || (file = descriptor_file(io, entry))) {
-        uint32_t flags = io_nesting(io) | (result < 0 ? IO_FAILED : 0);
-        event_add_inline(io,
-                         (struct operation){file, op, flags, call->began, ended, offset, length});
-    }
+    bool at_position = offset == AT_POSITION;
+    if (UNLIKELY(result < 0) || UNLIKELY(entry->unnamed) || UNLIKELY(!entry->file) ||
+        (at_position ? UNLIKELY(!descriptor_is_trusted(entry, io, ended))
+                     : UNLIKELY(entry->appends)))
+        return false;
+    struct operation operation = {entry->file,     op,    io_nesting(io),
+                                  call->began,     ended, at_position ? entry->position : offset,
+                                  (uint64_t)result};
+    if (UNLIKELY(!event_add_quickly(io, operation)))
+        return false;
+    if (at_position)
+        entry->position += result;
+    return true;
 }
 
 /* Ends a read or a write, and returns `result`. */
 PROBE_INLINE ssize_t io_call_transferred(const struct io_call *call, enum io_op op, int64_t offset,
                                          ssize_t result)
 {
-    if (call->entry)
-        io_call_moved(call, op, offset, result, probe_now());
-    if (LIKELY(call->io && result > 0))
+    if (LIKELY(call->entry)) {
+        uint64_t ended = probe_now();
+        if (UNLIKELY(!io_call_moved_quickly(call, op, offset, result, ended)))
+            io_call_moved((struct io_call){call->io, call->entry, call->fd, call->began}, op,
+                          offset, result, ended);
+    }
+    if (LIKELY(call->io) && LIKELY(result > 0))
         io_saw(call->io, op, (uint64_t)result);
     return result;
 }

@@ -30,7 +30,7 @@ struct stream {
 };
 
 struct descriptor {
-    uint8_t state;
+    _Alignas(LIVE_ALIGN) uint8_t state;
     bool shared;     /* others move the position, so the kernel is asked every time */
     bool appends;    /* O_APPEND */
     bool unnamed;    /* `origin` is file_others */
@@ -53,7 +53,8 @@ PROBE_INLINE struct descriptor *descriptor_peek(const struct io_thread *io, int 
     return LIKELY(entries) ? &entries[(unsigned)fd % DESCRIPTORS_A_PAGE] : NULL;
 }
 
-struct descriptor *descriptor_identify(struct io_thread *io, int fd, enum io_layer layer);
+PROBE_SLOW struct descriptor *descriptor_identify(struct io_thread *io, int fd,
+                                                  enum io_layer layer);
 
 /* The entry, recorded or ignored; NULL if nothing can be kept about `fd`. */
 PROBE_INLINE struct descriptor *descriptor_find(struct io_thread *io, int fd, enum io_layer layer)
@@ -91,6 +92,12 @@ int64_t descriptor_ask_offset(struct io_thread *io, struct descriptor *entry, in
 /* Until when a position that was just checked may be trusted. Starting a child that moves it takes
  * longer than that, and so checks cost at most about a thousandth of the time. */
 uint64_t descriptor_trust(uint64_t now);
+
+PROBE_INLINE bool descriptor_is_trusted(const struct descriptor *entry, const struct io_thread *io,
+                                        uint64_t now)
+{
+    return now < entry->trusted_until && entry->user == io;
+}
 
 /* Counts a transfer through an unnamed descriptor, and names the file once it proves large. */
 void descriptor_weigh(struct io_thread *io, struct descriptor *entry, int fd, uint64_t length);

@@ -3,11 +3,9 @@
 
 #include "probe/io/files.h"
 
-void event_add(struct io_thread *io, struct operation operation)
-{
-    if (operation.file)
-        event_add_inline(io, operation);
-}
+enum {
+    BUSY_BACKLOG = 8 /* chunks */
+};
 
 static uint32_t most_chunks(const struct io_process *process)
 {
@@ -45,15 +43,18 @@ static struct live_io_chunk *make_chunk(struct io_process *process)
     return chunk;
 }
 
-/* Once, as the backlog grows past a quarter: from then on the agent comes often by itself. */
+/* Once the agent has seen a backlog it comes often by itself, and the same few chunks go round.
+ * That saves touching fresh memory, which costs more than all the rest. */
 static void wake_if_filling(struct io_process *process, uint64_t backlog, uint64_t freed)
 {
-    if (backlog == most_chunks(process) / 4 &&
-        __atomic_exchange_n(&process->woken_at, freed + 1, __ATOMIC_RELAXED) != freed + 1)
+    bool first = !freed && backlog == BUSY_BACKLOG;
+    if (first ||
+        (backlog == most_chunks(process) / 4 &&
+         __atomic_exchange_n(&process->woken_at, freed + 1, __ATOMIC_RELAXED) != freed + 1))
         probe_wake_agent();
 }
 
-struct live_io_chunk *event_claim_chunk(struct io_thread *io)
+static struct live_io_chunk *claim_chunk(struct io_thread *io)
 {
     struct io_process *process = io->process;
     uint64_t freed = __atomic_load_n(&process->live->chunks_freed, __ATOMIC_ACQUIRE);
@@ -94,7 +95,7 @@ static struct live_io_tally *find_tally(struct io_thread *io, const struct opera
     return tally;
 }
 
-void event_fold(struct io_thread *io, struct operation operation)
+static void fold(struct io_thread *io, struct operation operation)
 {
     struct live_io_tally *tally = find_tally(io, &operation, io->process->segment->region, false);
     if (UNLIKELY(!tally)) {
@@ -113,4 +114,15 @@ void event_fold(struct io_thread *io, struct operation operation)
     tally->bytes += operation.length;
     tally->ended = operation.ended;
     __atomic_store_n(&tally->count, tally->count + 1, __ATOMIC_RELEASE);
+}
+
+void event_add(struct io_thread *io, struct operation operation)
+{
+    if (!operation.file || !(io = io_acquire(io)))
+        return;
+    if (io->chunk || (io->chunk = claim_chunk(io)))
+        event_append(io, operation);
+    else
+        fold(io, operation);
+    io_release(io);
 }

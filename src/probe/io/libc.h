@@ -44,12 +44,14 @@ struct libc_slot {
 
 /* Fills every slot. It neither allocates nor touches errno or dlerror, so an allocator may reach
  * it while holding its lock, before any constructor has run. */
-void libc_resolve(void);
+PROBE_SLOW void libc_resolve(void);
 
 PROBE_INLINE void *libc_next(struct libc_slot *slot)
 {
-    if (UNLIKELY(!__atomic_load_n(&slot->next, __ATOMIC_RELAXED)))
-        libc_resolve();
+    void *next = __atomic_load_n(&slot->next, __ATOMIC_RELAXED);
+    if (LIKELY(next))
+        return next;
+    libc_resolve();
     return __atomic_load_n(&slot->next, __ATOMIC_RELAXED);
 }
 

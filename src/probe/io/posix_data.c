@@ -99,9 +99,9 @@ static ssize_t copied(struct io_call *from, const off_t *from_at, struct io_call
     if (from->entry && to->entry)
         read_ended = to->began += (ended - to->began) / 2;
     if (from->entry)
-        io_call_moved(from, IO_READ, offset_before(from_at, result), result, read_ended);
+        io_call_moved(*from, IO_READ, offset_before(from_at, result), result, read_ended);
     if (to->entry)
-        io_call_moved(to, IO_WRITE, offset_before(to_at, result), result, ended);
+        io_call_moved(*to, IO_WRITE, offset_before(to_at, result), result, ended);
     return result;
 }
 

@@ -44,7 +44,7 @@ struct io_thread {
     uint32_t chunks_used;
     struct {
         uint32_t file, region, what;
-        uint64_t ended;
+        uint64_t ended, end_byte, length;
     } last; /* the chunk's latest event */
     uint32_t depth;
     volatile bool busy;
@@ -62,8 +62,8 @@ struct io_thread {
 
 extern PROBE_LOCAL bool io_enabled;
 
-struct io_thread *io_thread_create(struct probe_thread *thread);
-struct io_thread *io_spare(struct io_thread *io);
+PROBE_SLOW struct io_thread *io_thread_create(struct probe_thread *thread);
+PROBE_SLOW struct io_thread *io_spare(struct io_thread *io);
 
 /* The calling thread's state, or NULL if its calls are only to be forwarded. */
 PROBE_INLINE struct io_thread *io_thread(void)
@@ -77,14 +77,20 @@ PROBE_INLINE struct io_thread *io_thread(void)
     return LIKELY(io) ? io : io_thread_create(thread);
 }
 
+/* Acquires a state that is not busy. */
+PROBE_INLINE void io_take(struct io_thread *io)
+{
+    io->busy = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
 /* A state that is the caller's alone until io_release, or NULL. Never hold one across the real
  * call, which may be cancelled or left by longjmp. */
 PROBE_INLINE struct io_thread *io_acquire(struct io_thread *io)
 {
     if (UNLIKELY(io->busy) && !(io = io_spare(io)))
         return NULL;
-    io->busy = true;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    io_take(io);
     return io;
 }
 
@@ -102,7 +108,7 @@ PROBE_INLINE void *io_record(const struct io_thread *io, uint32_t reference)
 /* IO_INNER if a higher layer's call is in progress. */
 PROBE_INLINE uint32_t io_nesting(const struct io_thread *io)
 {
-    return io->mpi_file_name || io->hdf5_frame ? IO_INNER : 0;
+    return io->mpi_file_name | (uintptr_t)io->hdf5_frame ? IO_INNER : 0;
 }
 
 PROBE_INLINE void io_saw(struct io_thread *io, enum io_op op, uint64_t bytes)

@@ -127,8 +127,8 @@ static void count(const struct stream_call *call, enum io_op op, uint32_t flags,
     if (!file)
         return;
     int64_t offset = advance(entry, call->handle, call->fd, length, ended);
-    event_add_inline(call->io, (struct operation){file, op, flags | io_nesting(call->io),
-                                                  call->began, ended, offset, length});
+    event_add(call->io, (struct operation){file, op, flags | io_nesting(call->io), call->began,
+                                           ended, offset, length});
 }
 
 /* Unmarks the stream. Returns the bytes that moved since it was marked, and their direction. */

@@ -104,14 +104,20 @@ void comm_release(struct comm *comm)
     lock_release(&lock);
 }
 
-struct comm *comm_look_up(struct handle_note *note, word handle, enum handle_kind kind)
+struct comm *comm_look_up(struct site *site, word handle, enum handle_kind kind)
 {
-    lock_acquire(&lock);
-    struct comm *comm = map_find(&by_handle, handle, kind);
-    if (comm)
-        *note = (struct handle_note){.handle = handle, .epoch = comm_epoch + kind, .comm = comm};
-    lock_release(&lock);
-    return comm;
+    struct handle_note *note = handle_note(site->owner->comms, handle);
+    if (!handle_note_holds(note, handle, comm_epoch + kind)) {
+        lock_acquire(&lock);
+        struct comm *comm = map_find(&by_handle, handle, kind);
+        uint64_t epoch = comm_epoch + kind;
+        lock_release(&lock);
+        if (!comm)
+            return NULL;
+        *note = (struct handle_note){.handle = handle, .epoch = epoch, .comm = comm};
+    }
+    site->comm = *note;
+    return note->comm;
 }
 
 static void forget(word handle, enum handle_kind kind)

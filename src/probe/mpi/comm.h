@@ -42,12 +42,13 @@ void comms_add_predefined(void);
 /* Returns what the probe holds to the library, before that shuts down. */
 void comms_stop(void);
 
-struct comm *comm_look_up(struct handle_note *note, word handle, enum handle_kind kind);
+/* Leaves what it finds in the site's note. */
+struct comm *comm_look_up(struct site *site, word handle, enum handle_kind kind);
 
 /* Takes in a valid communicator whose creation the probe did not see. NULL without memory. */
-struct comm *comm_adopt(word handle);
+PROBE_SLOW struct comm *comm_adopt(word handle);
 
-int32_t comm_translate(struct comm *comm, int32_t rank);
+PROBE_SLOW int32_t comm_translate(struct comm *comm, int32_t rank);
 
 /* Keeps a communicator's ranks known after the program has freed it. */
 struct comm *comm_hold(struct comm *comm);
@@ -61,23 +62,24 @@ void comm_named(struct call *call, word handle, word name);
 void window_made(struct call *call, word parent, word made);
 void handle_freeing(word pointer, enum handle_kind kind);
 
-/* Asks the library nothing, so the handle may be invalid. */
-PROBE_INLINE struct comm *comm_find(struct caller *caller, word handle, enum handle_kind kind)
+/* Before a call: shows its communicator, if that is known. Asks the library nothing, so the handle
+ * may be invalid. */
+PROBE_INLINE struct comm *comm_before_any(struct call *call, word handle, enum handle_kind kind)
 {
     handle = library_handle(handle);
-    struct handle_note *note = handle_note(caller->comms, handle);
-    if (LIKELY(note->handle == handle && note->epoch == comm_epoch + kind))
-        return note->comm;
-    return comm_look_up(note, handle, kind);
+    const struct handle_note *note = &call->site->comm;
+    if (!call->quick && !handle_note_holds(note, handle, comm_epoch + kind) &&
+        !comm_look_up(call->site, handle, kind))
+        return NULL;
+    call->comm = note->comm;
+    ASSUME(call->comm);
+    call->comm_record = call->comm->record;
+    return call->comm;
 }
 
-/* Before a call: shows its communicator, if that is known. */
 PROBE_INLINE struct comm *comm_before(struct call *call, word handle)
 {
-    call->comm = comm_find(call->caller, handle, HANDLE_COMM);
-    if (LIKELY(call->comm))
-        call->caller->live->comm = call->comm->record;
-    return call->comm;
+    return comm_before_any(call, handle, HANDLE_COMM);
 }
 
 /* After a call has succeeded: its communicator, or NULL without memory. */
@@ -91,12 +93,22 @@ PROBE_INLINE struct comm *comm_after(struct call *call, word handle)
 /* A world rank, PEER_ANY, PEER_OUTSIDE, or PEER_NONE for MPI_PROC_NULL and invalid ranks. */
 PROBE_INLINE int32_t comm_world_rank(struct comm *comm, int32_t rank)
 {
-    if (UNLIKELY(!comm || (uint32_t)rank >= (uint32_t)comm->peers))
+    if (UNLIKELY(!comm) || UNLIKELY((uint32_t)rank >= (uint32_t)comm->peers))
         return comm && rank == library.abi.any_source ? PEER_ANY : PEER_NONE;
     if (comm->world_order)
         return rank;
     int32_t known = comm->world_ranks ? comm->world_ranks[rank] : 0;
     return LIKELY(known) ? known + PEER_FOLDED : comm_translate(comm, rank);
+}
+
+/* The world rank of a process in this world, if that has been asked before; else negative. */
+PROBE_INLINE int32_t comm_known_rank(const struct comm *comm, int32_t rank)
+{
+    if (UNLIKELY((uint32_t)rank >= (uint32_t)comm->peers))
+        return PEER_NONE;
+    if (LIKELY(comm->world_order))
+        return rank;
+    return comm->world_ranks ? comm->world_ranks[rank] + PEER_FOLDED : PEER_NONE;
 }
 
 #endif

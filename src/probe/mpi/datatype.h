@@ -6,7 +6,8 @@
 
 extern PROBE_LOCAL uint64_t datatype_epoch;
 
-uint64_t datatype_learn(struct handle_note *note, word type);
+/* Leaves what it finds in the site's note. */
+uint64_t datatype_look_up(struct site *site, word type);
 
 /* Called for every MPI_Type_free, the library's own too, since the handle may be used again. */
 void datatype_freeing(void);
@@ -14,13 +15,15 @@ void datatype_freeing(void);
 /* With a count of 0, the type need not be valid. */
 PROBE_INLINE uint64_t datatype_bytes(struct call *call, int64_t count, word type)
 {
-    if (count <= 0)
+    if (call->quick)
+        return (uint64_t)count * call->site->type.size;
+    if (UNLIKELY(count <= 0))
         return 0;
     type = library_handle(type);
-    struct handle_note *note = handle_note(call->caller->types, type);
-    if (LIKELY(note->handle == type && note->epoch == datatype_epoch))
+    const struct handle_note *note = &call->site->type;
+    if (handle_note_holds(note, type, datatype_epoch))
         return (uint64_t)count * note->size;
-    return (uint64_t)count * datatype_learn(note, type);
+    return (uint64_t)count * datatype_look_up(call->site, type);
 }
 
 #endif

@@ -7,11 +7,12 @@ from typing import Iterator
 
 INT_PARAMETERS = {"dest", "source", "root", "target", "length", "partitions"}
 ARRAY_SUFFIXES = ("counts", "displs")
-HEADERS = ["collective", "errors", "file", "narrow", "payload", "point", "request", "rma",
+HEADERS = ["collective", "errors", "file", "narrow", "payload", "point", "quick", "request", "rma",
            "startup"]
 
-# These get a body for each of their two names, which saves a call and the shuffling of arguments.
-HOT = {"Send", "Recv", "Isend", "Irecv", "Sendrecv", "Wait", "Waitall", "Test", "Allreduce"}
+# Steps of which the quick body has a form of its own.
+QUICK_STEPS = re.compile(r"\b(collective_done|request_made|(wait|test)_before|completed_all|"
+                         r"completion_failed)\(")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Function:
     family: str
     phases: dict[str, list[str]] = field(default_factory=dict)
     large: bool = False
+    quick: bool = False
     sibling: str = ""  # called where the library lacks this one
 
     @property
@@ -53,7 +55,7 @@ def forms(base: Function, marks: list[str]) -> Iterator[Function]:
         found.append(replace(base, name=base.name + "_init", family="OTHER_COLLECTIVE",
                              parameters=base.parameters + ["info", "request"]))
     for function in found:
-        yield function
+        yield replace(function, quick="+quick" in marks and function is base)
         if "+c" in marks:
             yield replace(function, name=function.name + "_c", large=True, sibling=function.name)
 
@@ -136,18 +138,16 @@ def invoke(target: str, arguments: list[str]) -> str:
     return f"((int (*)({types})){target})({', '.join(arguments)})"
 
 
-def body(function: Function) -> str:
-    forward = invoke("next", function.parameters)
-    if function.family == "UNCOUNTED":
-        return f"    (void)from; (void)frame;\n    return {forward};"
+def recorded(function: Function) -> str:
+    """What follows once the call is known to be recorded."""
     succeeded = "nccl_accepted(outcome)" if function.is_nccl else "call_succeeded(&call, outcome)"
-    return f"""    struct call call;
-    if (!call_enter(&call, FUNCTION_{function.name}, from, frame))
-        return {forward};
+    return f"""    _Alignas(8) char own_status[ABI_LARGEST_STATUS];
+    call.own_status = own_status;
+    call_claim(&call, frame);
     {statements(function, "before")}
     call_begin(&call);
     {statements(function, "arrive")}
-    int outcome = {forward};
+    int outcome = {invoke("next", function.parameters)};
     call_end(&call);
     if (LIKELY({succeeded})) {{ {statements(function, "after")} }}
     else {{ {statements(function, "failed")} }}
@@ -156,22 +156,67 @@ def body(function: Function) -> str:
     return outcome;"""
 
 
+def general_body(function: Function) -> str:
+    forward = invoke("next", function.parameters)
+    if function.family == "UNCOUNTED":
+        return f"    (void)from; (void)frame;\n    return {forward};"
+    return f"""    struct call call;
+    if (!call_enter(&call, FUNCTION_{function.name}, false, from, frame))
+        return {forward};
+{recorded(function)}"""
+
+
+def quick_tests(function: Function) -> Iterator[str]:
+    """Those of quick.h that the function's parameters call for."""
+    has = set(function.parameters).issuperset
+    for needed, test in [
+        (["comm"], "quick_comm(&call, comm)"),
+        (["dest"], "quick_destination(&call, dest)"),
+        (["source"], "quick_source(&call, source)"),
+        (["request"], "quick_alone()"),
+        (["requests"], f"quick_requests({'length' if has(['length']) else 1}, requests)"),
+    ]:
+        if has(needed):
+            yield decode(function, test)
+    if has(["type"]) and function.family != "RECEIVE":
+        yield decode(function, "quick_type(&call, count, type)")
+    if "payload" in function.phases:
+        yield "quick_collective(&call)"
+
+
+def quick_body(function: Function, entry: str, general: str) -> str:
+    tests = [f"quick_enter(&call, FUNCTION_{function.name}, next, from, frame)",
+             *quick_tests(function)]
+    steps = QUICK_STEPS.sub(r"quick_\1(", recorded(function))
+    return f"""    void *next = call_known_next(FUNCTION_{function.name}, {entry});
+    struct call call;
+    if (UNLIKELY(!({" && ".join(tests)})))
+        {general}
+    struct quick_requests listed;
+    call.listed = &listed;
+{steps}"""
+
+
 def wrapper(function: Function) -> str:
     name, parameters = function.name, function.parameters
-    shared = ", ".join(declare(parameters) + ["void *next, const void *from, const void *frame"])
-    linkage = "PROBE_INLINE" if name in HOT else "__attribute__((noinline)) static"
-    text = f"""{linkage} int wrap_{name}({shared})
+    shared = ", ".join(declare(parameters) + ["enum entry entry, const void *from, const void *frame"])
+    text = f"""__attribute__((noinline)) static int wrap_{name}({shared})
 {{
+    void *next = call_next(FUNCTION_{name}, entry);
     {statements(function, "always")}
-{body(function)}
+{general_body(function)}
 }}
 """
     for entry, symbol in function.symbols.items():
         signature = f"int {symbol}({', '.join(declare(parameters)) or 'void'})"
-        arguments = parameters + [f"call_next(FUNCTION_{name}, {entry})",
-                                  "__builtin_return_address(0)", "__builtin_frame_address(0)"]
-        text += f"PROBE_EXPORT {signature};\n{signature}\n{{\n"
-        text += f"    return wrap_{name}({', '.join(arguments)});\n}}\n"
+        general = f"return wrap_{name}({', '.join([*parameters, entry, 'from, frame'])});"
+        text += f"""PROBE_EXPORT {signature};
+{signature}
+{{
+    const void *from = __builtin_return_address(0), *frame = __builtin_frame_address(0);
+{quick_body(function, entry, general) if function.quick else "    " + general}
+}}
+"""
     return text
 
 

@@ -48,12 +48,10 @@ static void spend(struct instance_keeper *keeper, uint64_t now, unsigned level)
         keeper->spent_until += keeper->cost;
 }
 
-void instance_keep(struct call *call, const struct live_collective *collective, uint32_t sequence,
-                   unsigned level)
+void instance_keep(struct instance_keeper *keeper, const struct live_instance *instance)
 {
-    struct instance_keeper *keeper = call->caller->instances;
     struct live_instances *ring = keeper->ring;
-    spend(keeper, call->began, level);
+    spend(keeper, instance->began, instance->level);
     if (!ring)
         return;
     uint64_t written = ring->written;
@@ -62,14 +60,7 @@ void instance_keep(struct call *call, const struct live_collective *collective, 
         ring->dropped++;
         return;
     }
-    ring->slots[written % LIVE_INSTANCE_SLOTS] = (struct live_instance){
-        .began = call->began,
-        .ended = call->began + call_ticks(call),
-        .sequence = sequence,
-        .site = segment_offset(call->site->live),
-        .collective = segment_offset(collective),
-        .level = level,
-    };
+    ring->slots[written % LIVE_INSTANCE_SLOTS] = *instance;
     __atomic_store_n(&ring->written, written + 1, __ATOMIC_RELEASE);
     if (waiting == LIVE_INSTANCE_SLOTS * 3 / 4)
         probe_wake_agent();

@@ -23,9 +23,8 @@ enum {
     INSTANCE_TOP_LEVEL = 24,
 };
 
-struct instance_keeper *instance_keeper_create(struct caller *caller);
-void instance_keep(struct call *call, const struct live_collective *collective, uint32_t sequence,
-                   unsigned level);
+PROBE_SLOW struct instance_keeper *instance_keeper_create(struct caller *caller);
+void instance_keep(struct instance_keeper *keeper, const struct live_instance *instance);
 
 PROBE_INLINE void instance_offer(struct call *call, const struct live_collective *collective,
                                  uint32_t sequence)
@@ -44,7 +43,8 @@ PROBE_INLINE void instance_offer(struct call *call, const struct live_collective
         if (LIKELY(instance_level(sequence) < level))
             return;
     }
-    instance_keep(call, collective, sequence, level);
+    instance_keep(keeper, &(struct live_instance){call->began, call->ended, sequence, site->record,
+                                                  segment_offset(collective), level});
 }
 
 #endif

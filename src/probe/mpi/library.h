@@ -80,9 +80,11 @@ int64_t status_file_bytes(const void *status);
 PROBE_INLINE int64_t status_bytes(const void *status)
 {
     if (library.abi.name == ABI_OPEN_MPI) {
-        struct open_mpi_status fields; /* Fortran's may be misaligned */
-        memcpy(&fields, status, sizeof fields);
-        return fields.cancelled ? -1 : (int64_t)fields.bytes;
+        int64_t bytes; /* Fortran's may be misaligned */
+        memcpy(&bytes, (const char *)status + offsetof(struct open_mpi_status, bytes),
+               sizeof bytes);
+        return UNLIKELY(status_field(status, offsetof(struct open_mpi_status, cancelled))) ? -1
+                                                                                           : bytes;
     }
     if (library.abi.name == ABI_MPICH) {
         const struct mpich_status *fields = status;
@@ -90,13 +92,6 @@ PROBE_INLINE int64_t status_bytes(const void *status)
         return high & 1 ? -1 : (int64_t)(high >> 1 << 32 | fields->bytes_low);
     }
     return status_bytes_by_call(status);
-}
-
-/* Guards state that a process's threads share, at no cost unless they can call MPI together. */
-PROBE_INLINE void library_lock(struct lock *lock)
-{
-    if (library.concurrent)
-        lock_acquire(lock);
 }
 
 #endif

@@ -14,10 +14,13 @@ static struct live_peer *publish(struct caller *caller, struct live_peer *peer, 
     return peer;
 }
 
-struct live_peer *peer_add(struct caller *caller, int32_t rank, enum peer_traffic traffic,
-                           uint32_t region)
+struct live_peer *peer_look_up(struct caller *caller, int32_t rank, enum peer_traffic traffic,
+                               uint32_t region)
 {
-    struct live_peer *peer = segment_add(sizeof *peer);
+    struct live_peer *peer = map_find(&caller->peers, (uint32_t)rank, region + traffic);
+    if (peer)
+        return peer;
+    peer = segment_add(sizeof *peer);
     if (peer)
         return publish(caller, peer, rank, traffic, region);
 

@@ -6,22 +6,28 @@
 #include "probe/mpi/datatype.h"
 #include "probe/mpi/peer.h"
 
+/* A quick call has its peers already. */
 PROBE_INLINE void send_before(struct call *call, word comm, int dest)
 {
-    call->destination = comm_world_rank(comm_before(call, comm), dest);
+    comm_before(call, comm);
+    if (!call->quick)
+        call->destination = comm_world_rank(call->comm, dest);
     call_waits_for(call, call->destination, true);
 }
 
 PROBE_INLINE void receive_before(struct call *call, word comm, int source)
 {
-    call->source = comm_world_rank(comm_before(call, comm), source);
+    comm_before(call, comm);
+    if (!call->quick)
+        call->source = comm_world_rank(call->comm, source);
     call_waits_for(call, call->source, false);
 }
 
 PROBE_INLINE void exchange_before(struct call *call, word comm, int dest, int source)
 {
     receive_before(call, comm, source);
-    call->destination = comm_world_rank(call->comm, dest);
+    if (!call->quick)
+        call->destination = comm_world_rank(call->comm, dest);
     if (call->destination != call->source)
         call_waits_for(call, call->destination, true);
 }
@@ -31,7 +37,7 @@ PROBE_INLINE void send_prepared(struct call *call, word comm, int dest, int64_t 
 {
     if (UNLIKELY(!call->comm))
         call->destination = comm_world_rank(comm_after(call, comm), dest);
-    if (call->destination == PEER_NONE)
+    if (UNLIKELY(call->destination == PEER_NONE))
         return;
     call->pending.kind = PENDING_SEND;
     call->pending.peer = call->destination;
@@ -55,11 +61,16 @@ PROBE_INLINE void send_after(struct call *call, word comm, int dest, int64_t cou
 PROBE_INLINE int64_t message_arrived(struct call *call, struct comm *comm, int32_t source,
                                      const void *status, uint64_t ticks)
 {
-    int64_t bytes = source == PEER_NONE ? -1 : status_bytes(status);
-    if (source == PEER_ANY && bytes >= 0)
-        source = comm_world_rank(comm, status_field(status, library.abi.source_offset));
-    if (bytes < 0 || source == PEER_NONE || source == PEER_ANY)
+    if (UNLIKELY(source == PEER_NONE))
         return -1;
+    int64_t bytes = status_bytes(status);
+    if (UNLIKELY(bytes < 0))
+        return -1;
+    if (UNLIKELY(source == PEER_ANY)) {
+        source = comm_world_rank(comm, status_field(status, library.abi.source_offset));
+        if (source == PEER_NONE || source == PEER_ANY)
+            return -1;
+    }
     peer_received(peer_find(call, source, PEER_POINT_TO_POINT), (uint64_t)bytes, ticks);
     return bytes;
 }
@@ -82,7 +93,7 @@ PROBE_INLINE void receive_prepared(struct call *call)
 {
     call->pending.kind = call->source == PEER_NONE ? PENDING_OTHER : PENDING_RECEIVE;
     call->pending.peer = call->source;
-    if (call->source == PEER_ANY)
+    if (UNLIKELY(call->source == PEER_ANY))
         call->pending.comm = comm_hold(call->comm);
 }
 
@@ -91,8 +102,8 @@ PROBE_INLINE void exchange_sent(struct call *call, word comm, int dest, int sour
                                 word type)
 {
     if (UNLIKELY(!call->comm)) {
-        comm_after(call, comm);
-        exchange_before(call, comm, dest, source);
+        source_after(call, comm, source);
+        call->destination = comm_world_rank(call->comm, dest);
     }
     send_prepared(call, comm, dest, count, type);
     if (call->pending.kind == PENDING_SEND)

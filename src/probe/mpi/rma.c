@@ -7,9 +7,7 @@
 
 void window_before(struct call *call, word window)
 {
-    call->comm = comm_find(call->caller, window, HANDLE_WINDOW);
-    if (call->comm)
-        call->caller->live->comm = call->comm->record;
+    comm_before_any(call, window, HANDLE_WINDOW);
 }
 
 void target_before(struct call *call, word window, int target)

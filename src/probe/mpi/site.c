@@ -63,7 +63,7 @@ static struct site *add_site(struct caller *caller, uint64_t first, uint64_t sec
     struct site *site = pool_take(sizeof *site);
     if (!site || !map_put(&caller->sites, first, second, site))
         return NULL;
-    *site = (struct site){.live = live, .owner = caller};
+    *site = (struct site){first, second, live, segment_offset(live), .owner = caller};
     if (live)
         segment_publish(&live->record, LIVE_SITE);
     return site;
@@ -132,16 +132,21 @@ PROBE_SLOW static struct site *learn(struct caller *caller, uint64_t key, uintpt
                 return NULL;
             site->hop = stack.hops[i + 1];
         }
-        within = (uintptr_t)site | 1ULL << 63;
+        within = site_key_above(site);
     }
+}
+
+static struct site *recall(struct caller *caller, uintptr_t address, uint64_t within)
+{
+    return *site_place(caller, address, within) = map_find(&caller->sites, address, within);
 }
 
 struct site *site_search(struct caller *caller, uint64_t key, uintptr_t address, const void *frame)
 {
-    struct site *site = map_find(&caller->sites, address, key);
+    struct site *site = recall(caller, address, key);
     while (site && !site->live && site->hop) {
         uintptr_t above = *(const uintptr_t *)((const char *)frame + site->hop);
-        site = map_find(&caller->sites, above, (uintptr_t)site | 1ULL << 63);
+        site = recall(caller, above, site_key_above(site));
     }
     if (LIKELY(site && site->live))
         return site;

@@ -107,7 +107,7 @@ void init_after(struct call *call)
     call->thread->segment->thread_level = thread_level();
     library.concurrent |= call->thread->segment->thread_level == 3;
     if (variables_start())
-        call->ended = probe_now(); /* that is start-up too */
+        call_read_end(call); /* that is start-up too */
     if (library.Comm_group(library.abi.comm_world, &group) == 0) {
         join_world(call, group);
         comms_add_predefined();
