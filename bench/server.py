@@ -104,7 +104,7 @@ def recordings(bench: Bench) -> Callable[[str], Frames]:
     if not folder:
         return functools.cache(lambda size: record(bench, size))
     frames = frames_in(folder)
-    steady = max(range(len(frames))[-4:-1], key=lambda at: len(frames[at]), default=0)
+    steady = max(range(len(frames))[-6:-1], key=lambda at: len(frames[at]), default=0)
     given = cut_at(bench, "given", folder, steady)
     return lambda _: given
 

@@ -11,12 +11,14 @@
 #define TEND_PERIOD (SECOND / 2)
 #define LONGEST_TEND_PERIOD (3 * SECOND)
 #define FLUSH_PATIENCE (3 * SECOND)
-#define CLICKHOUSE_PAUSE (SECOND / 25) /* between inserts, each of which makes a part to merge */
+#define CLICKHOUSE_PAUSE (SECOND / 25)
+#define SQLITE_PAUSE (SECOND / 100)
 
 enum {
     MOST_WAITING_BYTES = 128 << 20,
     MOST_WAITING = 30000,
     PAUSE_PER_TENDING = 8,
+    FULL_BATCH = 200, /* deliveries that are worth a commit without a pause */
 };
 
 typedef VEC(struct request *) request_list;
@@ -37,7 +39,7 @@ struct ingest {
 
 static size_t bytes_of(const struct request *request)
 {
-    return request->body_length + ((const struct delivery *)request->state)->tables.length;
+    return request->body_length + ((const struct delivery *)request->state)->tables.capacity;
 }
 
 bool ingest_submit(struct ingest *ingest, struct request *request)
@@ -53,9 +55,9 @@ bool ingest_submit(struct ingest *ingest, struct request *request)
         counts->waiting_bytes += bytes_of(request);
     }
     counts->refused += !room;
-    bool is_first = room && ingest->waiting.count == 1;
+    bool is_news = room && (ingest->waiting.count == 1 || ingest->waiting.count == FULL_BATCH);
     monitor_leave(&ingest->monitor);
-    if (is_first)
+    if (is_news)
         pthread_cond_broadcast(&ingest->monitor.changed);
     return room;
 }
@@ -116,7 +118,8 @@ static void deliver(struct ingest *ingest, const request_list *requests)
     ingest->counts.failing = ingest->cannot_store || ingest->cannot_tend;
     monitor_leave(&ingest->monitor);
     VEC_FOR (request, requests)
-        front_resume(*request, request_defer(*request, LANE_LOOP, (*request)->next));
+        request_defer(*request, LANE_LOOP, (*request)->next);
+    front_resume(requests->items, requests->count, STATUS_DEFERRED);
     free((void *)deliveries.items);
 }
 
@@ -138,13 +141,14 @@ static void tend(struct ingest *ingest)
     monitor_announce(&ingest->monitor);
 }
 
-/* Takes what is waiting, but not before `earliest`. Returns whether a flush is wanted. */
+/* Takes what is waiting, not before `earliest` unless it is a full batch. Returns whether a flush
+ * is wanted. */
 static bool await_work(struct ingest *ingest, int64_t earliest, int64_t latest, request_list *taken)
 {
     monitor_enter(&ingest->monitor);
     while (!ingest->server->stopping && ingest->flushes_asked == ingest->flushes_done) {
         int64_t until = ingest->waiting.count ? earliest : latest;
-        if (monitor_clock() >= until)
+        if (monitor_clock() >= until || ingest->waiting.count >= FULL_BATCH)
             break;
         monitor_wait(&ingest->monitor, until);
     }
@@ -166,16 +170,24 @@ static int64_t pause_after_tending(int64_t took)
                                          : LONGEST_TEND_PERIOD;
 }
 
+/* From the start of one commit to the next. Each insert gives ClickHouse a part to merge. SQLite
+ * only has a sync to share, for which a lone sender would wait in vain. */
+static int64_t pause_after_commit(const struct ingest *ingest, size_t deliveries)
+{
+    if (ingest->server->storage.options.url_count)
+        return CLICKHOUSE_PAUSE;
+    return deliveries > 1 ? SQLITE_PAUSE : 0;
+}
+
 static void *run(void *argument)
 {
     struct ingest *ingest = argument;
-    int64_t pause = ingest->server->storage.options.url_count ? CLICKHOUSE_PAUSE : 0;
     int64_t next_commit = 0, next_tending = 0;
     request_list taken = {0};
     while (!ingest->server->stopping) {
         bool flush = await_work(ingest, next_commit, next_tending, &taken);
         if (taken.count) {
-            next_commit = monitor_clock() + pause;
+            next_commit = monitor_clock() + pause_after_commit(ingest, taken.count);
             deliver(ingest, &taken);
         }
         if (flush || monitor_clock() >= next_tending) {

@@ -32,7 +32,7 @@ struct request {
     struct server *server;
     struct caller caller;
     struct store *store;           /* the worker's; NULL in the loop */
-    struct frame_decoder *decoder; /* likewise */
+    struct frame_decoder *decoder; /* the thread's */
     const char *path;              /* as it was sent */
     char *operand;                 /* decoded */
     const char *body;
@@ -42,6 +42,7 @@ struct request {
     struct error problem;
     const char *content_type; /* JSON unless the handler says otherwise */
     struct buffer answer;
+    bool is_receipt; /* for an agent, so it needs none of the headers that guard a browser */
 
     /* For a handler that defers. `release` is called, in the loop, when the request is over. */
     void *state;

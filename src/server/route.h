@@ -14,7 +14,7 @@ enum lane {
     LANE_PASSWORD,
     LANE_MUNGE,
     LANE_TOKEN,  /* looks up tokens that are not in memory */
-    LANE_UNPACK, /* checks frames; no store */
+    LANE_UNPACK, /* checks frames that are not small; no store */
     LANE_KEEPER, /* see ingest.h */
     LANES,
 };

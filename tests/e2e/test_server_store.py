@@ -1,5 +1,6 @@
 """What the server keeps: the same tests on SQLite, ClickHouse, and ClickHouse with two shards."""
 
+import contextlib
 import itertools
 import json
 import lzma
@@ -169,6 +170,23 @@ def test_the_longest_life_has_a_chart(tmp_path):
         ends = frame(1, 0, 1, b"") + frame(2, 0, 4 * 10**18, b"")
         job = server.send(ends, run="long").expect().json["job"]
         assert server.get(f"jobs/{job}/series", points=1)["times"] == [0]
+
+
+def test_frames_that_come_at_once_each_get_their_own_receipt(server):
+    """More than a full batch, small and not, so that they take both ways to the store."""
+    ballast = table("x", {"y": "z" * 40000})
+    with contextlib.ExitStack() as stack:
+        links = [stack.enter_context(contextlib.closing(server.connect())) for _ in range(250)]
+        for number, link in enumerate(links):
+            body = Node().frame(ballast * (number % 2), table("call", dict(
+                process=1, site=1, count=1, ns=1, bytes_sent=number)))
+            link.request("POST", "/api/v1/frames", body,
+                         {**server.headers, "Sonde-Run": f"crowd{number % 3}"})
+        receipts = [json.load(link.getresponse()) for link in links]
+    assert {receipt["stored"] for receipt in receipts} == {1}
+    for run in range(3):
+        [job] = {receipt["job"] for receipt in receipts[run::3]}
+        assert server.get(f"jobs/{job}")["metrics"]["bytes"] == sum(range(run, 250, 3))
 
 
 def test_odd_names_stay_text(server):

@@ -23,6 +23,9 @@ static int serve(const struct settings *settings, struct error *err)
      * copies that fill it. */
     mallopt(M_MMAP_THRESHOLD, KEPT_BLOCK_BYTES);
     mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BLOCK_BYTES);
+    /* Each request frees small blocks and large ones, and each large one would sweep the fast bins.
+     */
+    mallopt(M_MXFAST, 0);
     struct server *server = server_create(settings, say, err);
     if (!server)
         return EXIT_FAILURE;

@@ -1,11 +1,6 @@
 /* Finds jobs for a caller. */
 #include "server/api/answers.h"
 
-json_t *answer_with_interval(const struct server *server)
-{
-    return json_pack("{siso}", "schema", 1, "interval", time_json(server->interval));
-}
-
 bool job_is_visible(const struct job *job, const void *caller)
 {
     return !job->is_node && caller_sees(caller, job->origin->owner);

@@ -4,9 +4,6 @@
 
 #include "server/request.h"
 
-/* A new document that holds the agents' `interval`. */
-json_t *answer_with_interval(const struct server *server);
-
 /* These need a worker, and return STATUS_OK or the refusal. */
 
 /* A copy of the job that `operand` names, if the caller may see it. */

@@ -1,12 +1,12 @@
 /* Takes frames and schedulers' records. docs/api.md has the protocol. */
 #include "base/hostlist.h"
-#include "base/json_out.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "server/api/answers.h"
 #include "server/jobs/delivery.h"
+#include "server/request.h"
 
 #include <event2/http.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,12 +45,20 @@ static int acknowledge(struct request *request)
                                    [DELIVERY_NOT_STORED] = STATUS_UNAVAILABLE};
     if (delivery->result != DELIVERED)
         return request_refuse(request, statuses[delivery->result], "%s", delivery->problem.text);
-    json_t *document = answer_with_interval(request->server);
+    /* As text, since a tree of JSON would be a good part of a small frame's cost. */
+    struct buffer *out = &request->answer;
+    int64_t interval = request->server->interval;
     bool of_job = *delivery->job && delivery->origin.source != FROM_NODE;
-    json_put_text(document, "job", of_job ? delivery->job : NULL);
-    json_put_count(document, "stored", delivery->stored);
-    json_put_count(document, "repeated", delivery->repeated);
-    return request_answer(request, document);
+    const char *quote = of_job ? "\"" : "";
+    buffer_printf(
+        out, "{\"schema\":1,\"job\":%s%s%s,\"stored\":%zu,\"repeated\":%zu,\"interval\":", quote,
+        of_job ? delivery->job : "null", quote, delivery->stored, delivery->repeated);
+    if (interval)
+        buffer_printf(out, "%" PRId64 ".%09" PRId64 "}\n", interval / SECOND, interval % SECOND);
+    else
+        buffer_append(out, "null}\n", strlen("null}\n"));
+    request->is_receipt = true;
+    return STATUS_OK;
 }
 
 /* `*text` is left alone without the header. */
@@ -59,6 +67,10 @@ static int read_header(struct request *request, const char *name, const char **t
     const char *encoded = request_header(request, name);
     if (!encoded || !*encoded)
         return 0;
+    if (!strchr(encoded, '%') && strlen(encoded) <= VALUE_BYTES) {
+        *text = encoded;
+        return 0;
+    }
     size_t length;
     char *value = evhttp_uridecode(encoded, 0, &length);
     bool valid = value && length <= VALUE_BYTES && strlen(value) == length;
@@ -144,7 +156,7 @@ static int post_frames(struct request *request)
                               "only an agent may send a node's frames or another user's");
     delivery->bytes = (const uint8_t *)request->body;
     delivery->length = request->body_length;
-    return request_defer(request, LANE_UNPACK, unpack);
+    return request_defer(request, delivery_is_small(delivery) ? LANE_LOOP : LANE_UNPACK, unpack);
 }
 
 static int read_field(struct request *request, const json_t *object, const char *key, size_t most,

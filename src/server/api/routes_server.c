@@ -1,6 +1,5 @@
 /* The server's health, description, counters and settings. */
 #include "base/json_out.h"
-#include "server/api/answers.h"
 #include "server/ingest.h"
 #include "server/jobs/counters.h"
 
@@ -42,7 +41,9 @@ static int get_counters(struct request *request)
 
 static int get_settings(struct request *request)
 {
-    return request_answer(request, answer_with_interval(request->server));
+    json_t *document = json_out_document();
+    json_object_set_new(document, "interval", time_json(request->server->interval));
+    return request_answer(request, document);
 }
 
 static int put_settings(struct request *request)

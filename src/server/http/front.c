@@ -8,7 +8,6 @@
 #include "server/http/lanes.h"
 #include "server/http/listen.h"
 #include "server/http/routing.h"
-#include "server/ingest.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -31,6 +30,12 @@ struct front {
     struct evhttp *http;
     struct connections *connections;
     struct request *newest; /* of those not yet answered */
+    struct frame_decoder *decoder;
+
+    /* Other threads give requests back through one queue, so that many need one wake-up. */
+    struct event *bell;
+    pthread_mutex_t lock;
+    struct request *first_back, *last_back;
 };
 
 static void release(struct front *front, struct request *request)
@@ -52,15 +57,15 @@ static void add_usual_headers(struct request *request)
 {
     const char *const usual[][2] = {
         {"Content-Type", request->content_type},
-        {"Cache-Control", "no-store"},
         {"X-Content-Type-Options", "nosniff"},
+        {"Cache-Control", "no-store"},
         {"Referrer-Policy", "no-referrer"},
         {"Content-Security-Policy",
          "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
          "connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"},
     };
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request->http);
-    for (size_t i = 0; i < COUNT_OF(usual); i++)
+    for (size_t i = 0; i < (request->is_receipt ? 1 : COUNT_OF(usual)); i++)
         if (!evhttp_find_header(headers, usual[i][0]))
             evhttp_add_header(headers, usual[i][0], usual[i][1]);
 }
@@ -146,6 +151,8 @@ static size_t streams_of(const struct front *front, const char *user)
     return count;
 }
 
+static void wake(evutil_socket_t none, short what, void *argument);
+
 /* Returns whether to ask the handler for more now. If not, the request is over or will wake. */
 static bool pass_piece(struct request *request)
 {
@@ -168,15 +175,15 @@ static bool pass_piece(struct request *request)
     request->streams = false;
     if (!pause && evbuffer_get_length(bufferevent_get_output(socket)) < STREAM_UNSENT_BYTES)
         return true;
+    if (!request->wake)
+        request->wake = event_new(request->server->loop, -1, 0, wake, request);
     event_add(request->wake, &(struct timeval){0, STREAM_PAUSE_US});
     return false;
 }
 
-static void wake(evutil_socket_t none, short what, void *argument);
-
 static void advance(struct request *request, int status)
 {
-    struct server *server = request->server;
+    request->decoder = request->server->front->decoder;
     while (status == STATUS_DEFERRED && request->lane == LANE_LOOP)
         status = request->next(request);
     if (status != STATUS_DEFERRED) {
@@ -184,13 +191,11 @@ static void advance(struct request *request, int status)
         return;
     }
     request->status = status;
-    if (!request->wake)
-        request->wake = event_new(server->loop, -1, 0, wake, request);
     if ((request->streams || request->began) && !pass_piece(request))
         return;
-    if (request->lane == LANE_KEEPER ? !ingest_submit(server->ingest, request)
-                                     : !lanes_submit(server->lanes, request))
-        finish(request, request_refuse(request, STATUS_TOO_MANY, "the server is busy: try again"));
+    int refusal = lanes_submit(request->server->lanes, request);
+    if (refusal)
+        finish(request, refusal);
 }
 
 static void wake(evutil_socket_t none, short what, void *argument)
@@ -201,10 +206,35 @@ static void wake(evutil_socket_t none, short what, void *argument)
     advance(request, request->status);
 }
 
-void front_resume(struct request *request, int status)
+static void take_back(evutil_socket_t none, short what, void *argument)
 {
-    request->status = status;
-    event_active(request->wake, 0, 0);
+    (void)none;
+    (void)what;
+    struct front *front = argument;
+    pthread_mutex_lock(&front->lock);
+    struct request *request = front->first_back;
+    front->first_back = NULL;
+    pthread_mutex_unlock(&front->lock);
+    for (struct request *next; request; request = next) {
+        next = request->queued;
+        advance(request, request->status);
+    }
+}
+
+void front_resume(struct request *const *requests, size_t count, int status)
+{
+    struct front *front = requests[0]->server->front;
+    pthread_mutex_lock(&front->lock);
+    bool was_empty = !front->first_back;
+    for (size_t i = 0; i < count; i++) {
+        requests[i]->status = status;
+        requests[i]->queued = NULL;
+        *(front->first_back ? &front->last_back->queued : &front->first_back) = requests[i];
+        front->last_back = requests[i];
+    }
+    pthread_mutex_unlock(&front->lock);
+    if (was_empty)
+        event_active(front->bell, 0, 0);
 }
 
 static int admit(struct request *request)
@@ -261,6 +291,9 @@ struct front *front_create(struct server *server, struct error *err)
 {
     struct front *front = xcalloc(1, sizeof *front);
     front->server = server;
+    front->decoder = frame_decoder_create();
+    front->bell = event_new(server->loop, -1, 0, take_back, front);
+    pthread_mutex_init(&front->lock, NULL);
     front->http = evhttp_new(server->loop);
     evhttp_set_max_headers_size(front->http, HEADER_BYTES);
     evhttp_set_max_body_size(front->http, ROUTE_LARGEST_BODY);
@@ -286,5 +319,8 @@ void front_destroy(struct front *front)
     }
     evhttp_free(front->http);
     connections_destroy(front->connections);
+    event_free(front->bell);
+    pthread_mutex_destroy(&front->lock);
+    frame_decoder_destroy(front->decoder);
     free(front);
 }

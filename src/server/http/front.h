@@ -8,7 +8,8 @@
 struct front *front_create(struct server *server, struct error *err);
 void front_destroy(struct front *front); /* once no other thread has a request */
 
-/* Gives a request back to the loop, from any thread, with what its handler returned. */
-void front_resume(struct request *request, int status);
+/* Gives one or more requests back to the loop, from any thread, with what their handler returned.
+ */
+void front_resume(struct request *const *requests, size_t count, int status);
 
 #endif

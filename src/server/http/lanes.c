@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "server/http/front.h"
+#include "server/ingest.h"
 #include "server/waiting.h"
 
 #include <stdlib.h>
@@ -46,7 +47,7 @@ static size_t waiting_from(const struct queue *queue, const struct request *requ
     return count;
 }
 
-bool lanes_submit(struct lanes *lanes, struct request *request)
+static bool enqueue(struct lanes *lanes, struct request *request)
 {
     struct queue *queue = &lanes->queues[request->lane];
     size_t most = shapes[request->lane].most, most_each = shapes[request->lane].most_each;
@@ -63,6 +64,14 @@ bool lanes_submit(struct lanes *lanes, struct request *request)
     monitor_leave(&queue->monitor);
     pthread_cond_signal(&queue->monitor.changed);
     return room;
+}
+
+int lanes_submit(struct lanes *lanes, struct request *request)
+{
+    bool taken = request->lane == LANE_KEEPER ? ingest_submit(lanes->server->ingest, request)
+                                              : enqueue(lanes, request);
+    return taken ? STATUS_DEFERRED
+                 : request_refuse(request, STATUS_TOO_MANY, "the server is busy: try again");
 }
 
 static struct request *take(struct worker *worker)
@@ -91,7 +100,11 @@ static void *work(void *argument)
         int status = request->next(request);
         request->store = NULL;
         request->decoder = NULL;
-        front_resume(request, status);
+        bool is_for_keeper = status == STATUS_DEFERRED && request->lane == LANE_KEEPER;
+        if (is_for_keeper)
+            status = lanes_submit(worker->server->lanes, request);
+        if (!is_for_keeper || status != STATUS_DEFERRED)
+            front_resume(&request, 1, status);
     }
     frame_decoder_destroy(decoder);
     return NULL;

@@ -7,8 +7,8 @@
 struct lanes *lanes_create(struct server *server, struct error *err);
 void lanes_destroy(struct lanes *lanes); /* once the server is stopping */
 
-/* Runs the deferred handler and then front_resume. False if the lane has too many waiting, in all
- * or from this caller. */
-bool lanes_submit(struct lanes *lanes, struct request *request);
+/* Passes a request to the lane that it was deferred to, from which it comes back by front_resume.
+ * Returns STATUS_DEFERRED, or the refusal if too many wait there, in all or from this caller. */
+int lanes_submit(struct lanes *lanes, struct request *request);
 
 #endif

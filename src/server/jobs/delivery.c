@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_CONTENT = 128 << 20
+    MOST_CONTENT = 128 << 20,
+    SMALL_BYTES = 32 << 10, /* stored or unpacked */
 };
 
 static int take_frame(struct delivery *delivery, const struct frame *frame, const uint8_t *stored)
@@ -16,7 +17,8 @@ static int take_frame(struct delivery *delivery, const struct frame *frame, cons
         return error_set(err, "a frame's sequence number is too high");
     if (frame->header.time <= 0 || frame->header.time > LATEST_TIME)
         return error_set(err, "a frame's time is impossible");
-    size_t from = delivery->tables.length;
+    size_t from = delivery->tables.length, content = frame->header.content_bytes;
+    buffer_reserve(&delivery->tables, content < SMALL_BYTES ? content : SMALL_BYTES);
     struct table table;
     int got;
     for (const uint8_t *at = frame->at, *start = at;
@@ -48,9 +50,17 @@ static enum delivery_result unpack(struct delivery *delivery, struct frame_decod
     return DELIVERED;
 }
 
+bool delivery_is_small(const struct delivery *delivery)
+{
+    struct frame_header header;
+    return delivery->length >= FRAME_HEADER_BYTES && delivery->length <= SMALL_BYTES &&
+           frame_header_parse(delivery->bytes, &header, NULL) == 0 &&
+           FRAME_HEADER_BYTES + header.stored_bytes == delivery->length &&
+           header.content_bytes <= SMALL_BYTES;
+}
+
 int delivery_unpack(struct delivery *delivery, struct frame_decoder *decoder)
 {
-    buffer_reserve(&delivery->tables, 1);
     delivery->result = unpack(delivery, decoder);
     return delivery->result == DELIVERED ? 0 : -1;
 }

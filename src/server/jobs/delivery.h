@@ -32,6 +32,9 @@ struct delivery {
     size_t stored, repeated;
 };
 
+/* Whether it is one frame that takes less to unpack than to hand to another thread. */
+bool delivery_is_small(const struct delivery *delivery);
+
 /* Checks every frame of `bytes`, in any thread. A failure sets `result` and `problem`. */
 int delivery_unpack(struct delivery *delivery, struct frame_decoder *decoder);
 void delivery_clear(struct delivery *delivery);

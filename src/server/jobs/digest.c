@@ -42,6 +42,7 @@ struct reading {
     int64_t time;
     double seconds; /* that the frame's levels stand for */
     bool saw_gpu;
+    size_t rank, thread; /* the places of those last found */
 };
 
 static int64_t sane_time(int64_t time)
@@ -49,10 +50,28 @@ static int64_t sane_time(int64_t time)
     return time < 0 ? 0 : time > LATEST_TIME ? LATEST_TIME : time;
 }
 
-static struct digest_rank *find_rank(struct digest *digest, uint32_t process)
+/* Tables list processes in the order in which they first came, so one is mostly the last found or
+ * the next. That spares the indexes, which among thousands of streams are never in the cache. */
+static struct digest_rank *find_rank(struct reading *reading, uint32_t process)
 {
+    struct digest *digest = reading->digest;
+    for (size_t at = reading->rank; at < reading->rank + 2 && at < digest->ranks.count; at++)
+        if (digest->ranks.items[at].process == process)
+            return &digest->ranks.items[reading->rank = at];
     uint32_t at = index_find(&digest->rank_index, 0, process);
-    return at == INDEX_NONE ? NULL : &digest->ranks.items[at];
+    return at == INDEX_NONE ? NULL : &digest->ranks.items[reading->rank = at];
+}
+
+static struct digest_thread *find_thread(struct reading *reading, uint32_t process, uint32_t id)
+{
+    struct digest *digest = reading->digest;
+    for (size_t at = reading->thread; at < reading->thread + 2 && at < digest->threads.count; at++)
+        if (digest->threads.items[at].process == process && digest->threads.items[at].thread == id)
+            return &digest->threads.items[reading->thread = at];
+    struct digest_thread *thread = digest_thread(digest, process, id);
+    if (thread)
+        reading->thread = (size_t)(thread - digest->threads.items);
+    return thread;
 }
 
 static void count_measured(struct reading *reading, enum quantity_id quantity, int64_t amount,
@@ -100,7 +119,7 @@ static void name_executable(struct digest *digest, const struct process_row *row
 static void read_rank(struct digest *digest, const struct process_row *row)
 {
     struct digest_facts *facts = &digest->facts;
-    bool known = find_rank(digest, row->process);
+    bool known = index_find(&digest->rank_index, 0, row->process) != INDEX_NONE;
     struct digest_rank *rank = digest_rank(digest, row->process);
     if (!rank)
         return;
@@ -178,7 +197,7 @@ static void read_call(struct reading *reading, const void *data)
         reading->digest->facts.progressed = reading->time;
     if (family == FAMILY_STARTUP || meaning == INDEX_NONE)
         return;
-    struct digest_thread *thread = digest_thread(reading->digest, row->process, row->thread);
+    struct digest_thread *thread = find_thread(reading, row->process, row->thread);
     if (!thread)
         return;
     thread->completed_ns += row->ns;
@@ -194,7 +213,7 @@ static void read_activity(struct reading *reading, const void *data)
     const struct activity_row *row = data;
     bool counts =
         row->inside && digest_meaning(reading->digest, TERM_SITE, row->site) != FAMILY_STARTUP;
-    struct digest_thread *thread = digest_thread(reading->digest, row->process, row->thread);
+    struct digest_thread *thread = find_thread(reading, row->process, row->thread);
     if (thread)
         thread->pending_ns = counts ? row->ns : 0;
     reading->digest->facts.waiting += counts;
@@ -203,7 +222,7 @@ static void read_activity(struct reading *reading, const void *data)
 static void read_peer(struct reading *reading, const void *data)
 {
     const struct peer_row *row = data;
-    const struct digest_rank *rank = find_rank(reading->digest, row->process);
+    const struct digest_rank *rank = find_rank(reading, row->process);
     if (!rank || row->traffic == PEER_INTERNAL)
         return;
     double bytes = (double)row->bytes_sent, messages = (double)row->messages_sent;
@@ -353,6 +372,27 @@ static void read_end(struct reading *reading, const void *data)
     reading->digest->facts.failed |= strcmp(row->reason, "finished") != 0;
 }
 
+/* Of the tables in every frame, only the columns that are read above. The others' fields are unset.
+ */
+static const struct column call_columns[] = {COLUMN(call_row, process), COLUMN(call_row, thread),
+                                             COLUMN(call_row, site), COLUMN(call_row, ns),
+                                             COLUMN(call_row, bytes_sent)};
+static const struct column peer_columns[] = {
+    COLUMN(peer_row, process),       COLUMN(peer_row, traffic),
+    COLUMN(peer_row, peer),          COLUMN(peer_row, messages_sent),
+    COLUMN(peer_row, bytes_sent),    COLUMN(peer_row, messages_received),
+    COLUMN(peer_row, bytes_received)};
+static const struct column usage_columns[] = {
+    COLUMN(usage_row, user_ns), COLUMN(usage_row, system_ns), COLUMN(usage_row, resident_bytes),
+    COLUMN(usage_row, virtual_bytes)};
+static const struct column activity_columns[] = {
+    COLUMN(activity_row, process), COLUMN(activity_row, thread), COLUMN(activity_row, site),
+    COLUMN(activity_row, inside), COLUMN(activity_row, ns)};
+static const struct table_kind calls = TABLE_KIND("call", call_row, call_columns);
+static const struct table_kind peers = TABLE_KIND("peer", peer_row, peer_columns);
+static const struct table_kind usages = TABLE_KIND("usage", usage_row, usage_columns);
+static const struct table_kind activities = TABLE_KIND("activity", activity_row, activity_columns);
+
 struct reader {
     const struct table_kind *kind;
     void (*read)(struct reading *reading, const void *row);
@@ -361,15 +401,24 @@ struct reader {
 static const struct reader *reader_of(const struct table *table)
 {
     static const struct reader readers[] = {
-        {&call_table, read_call},       {&peer_table, read_peer},
-        {&usage_table, read_usage},     {&activity_table, read_activity},
-        {&health_table, read_health},   {&health_device_table, read_device},
-        {&io_total_table, read_io},     {&io_file_table, read_file},
-        {&io_unseen_table, note_io},    {&kernel_io_table, read_kernel_io},
-        {&gpu_sample_table, read_gpu},  {&gpu_device_table, read_gpu_device},
-        {&gpu_use_table, read_gpu_use}, {&node_table, read_node},
-        {&fact_table, read_fact},       {&process_table, read_process},
-        {&site_table, read_site},       {&end_table, read_end},
+        {&calls, read_call},
+        {&peers, read_peer},
+        {&usages, read_usage},
+        {&activities, read_activity},
+        {&health_table, read_health},
+        {&health_device_table, read_device},
+        {&io_total_table, read_io},
+        {&io_file_table, read_file},
+        {&io_unseen_table, note_io},
+        {&kernel_io_table, read_kernel_io},
+        {&gpu_sample_table, read_gpu},
+        {&gpu_device_table, read_gpu_device},
+        {&gpu_use_table, read_gpu_use},
+        {&node_table, read_node},
+        {&fact_table, read_fact},
+        {&process_table, read_process},
+        {&site_table, read_site},
+        {&end_table, read_end},
     };
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (table_is(table, readers[i].kind))
@@ -399,7 +448,7 @@ static void count_rank_time(struct reading *reading)
 {
     struct digest *digest = reading->digest;
     VEC_FOR (thread, &digest->threads) {
-        struct digest_rank *rank = find_rank(digest, thread->process);
+        struct digest_rank *rank = find_rank(reading, thread->process);
         int64_t ns = sane_time((int64_t)(thread->completed_ns + thread->pending_ns));
         if (rank && ns > rank->mpi_ns)
             rank->mpi_ns = ns;
