@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from support import OPENMPI
 from support.pages import drag, figures, state
-from support.server import Server
+from support.server import Server, not_me
 from support.site import SYNTHETIC_START, live_job, synthetic, writer
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -234,6 +234,7 @@ def test_a_live_job_its_alert_and_an_outage(visit, sonde):
 
 
 def test_settings_and_logging_in_with_a_password(server, visit):
+    ada = not_me("ada")
     page = log_in(visit, server, "page=settings")
     page.evaluate("() => { window.confirm = () => true }")
     page.getByLabel("Seconds between samples").fill("2.5")
@@ -241,23 +242,27 @@ def test_settings_and_logging_in_with_a_password(server, visit):
     page.getByText("Agents sample every 2.5 s.").waitFor()
     assert server.get("settings")["interval"] == 2.5
 
-    page.getByLabel("Login name").fill("ada")
+    page.getByLabel("Login name").fill(ada)
     page.getByLabel("Password", exact=True).fill("correct horse")
     press(page, "Add or change")
-    until_column(page, "users", "User", ["ada"])
+    until_column(page, "users", "User", [ada])
+    server.put(f"users/{ada}", {"role": "agent"})
+    page.getByLabel("Login name").fill(ada)
+    press(page, "Add or change")
+    until_column(page, "users", "Role", ["agent"])
 
     page.getByLabel("Label").fill(MARKUP)
-    page.getByLabel("For user").fill("ada")
+    page.getByLabel("For user").fill(ada)
     press(page, "Make a token")
     holder = server.client(page.text(".secret"))
-    assert (holder.get("me")["user"], page.rows("tokens")[0]["Label"]) == ("ada", MARKUP)
+    assert (holder.get("me")["user"], page.rows("tokens")[0]["Label"]) == (ada, MARKUP)
     press(page, "Revoke")
     until_column(page, "tokens", "Label", [])
     holder.request("GET", "me").expect(401)
 
     press(page, "Log out")
     page.getByRole("heading", name="Log in").waitFor()
-    page.getByLabel("User").fill("ada")
+    page.getByLabel("User").fill(ada)
     page.locator('input[name="password"]').fill("wrong horse")
     page.keyboard.press("Enter")
     page.locator(".problem").waitFor()
@@ -267,7 +272,7 @@ def test_settings_and_logging_in_with_a_password(server, visit):
     page.getByRole("heading", name="Your jobs").first().waitFor()
     settle(page)
 
-    server.request("DELETE", "users/ada").expect()
+    server.request("DELETE", f"users/{ada}").expect()
     page.getByText("Your session has ended.").waitFor()
     expect_refusal(page, 401)
 

@@ -9,7 +9,7 @@ import time
 
 import pytest
 from support import BUILD, OPENMPI, ROOT, run, wait_until
-from support.server import Server, split_frames
+from support.server import Server, not_me, split_frames
 from support.wire import Node, frame, table
 from testbed.clickhouse import USER, ClickHouse
 
@@ -120,7 +120,7 @@ def test_a_job_is_finished_if_its_ranks_did_even_without_the_agents_last_word(se
 def test_what_was_acknowledged_survives_sigkill(server):
     node = Node()
     frames = [node.sends(1000 + i) for i in range(30)] + [node.ends()]
-    ada = server.user("ada")
+    ada = server.user(not_me("ada"))
     job = ada.send(b"".join(frames[:20]), run="killed").expect().json["job"]
     server.kill()
     server.start()
@@ -199,10 +199,10 @@ def test_odd_names_stay_text(server):
 
 
 def test_a_job_id_is_not_a_unique_integer(server):
-    now = int(time.time())
+    now, bob = int(time.time()), not_me("bob")
 
     def record(job_id, started, **more):
-        return {"id": job_id, "user": "bob", "started": started, "state": "running", **more}
+        return {"id": job_id, "user": bob, "started": started, "state": "running", **more}
 
     first = record("123", now - 900, ended=now - 600, state="incomplete", attempt=0)
     server.post("scheduler", {"scheduler": "slurm", "jobs": [
@@ -211,10 +211,10 @@ def test_a_job_id_is_not_a_unique_integer(server):
     server.post("scheduler", {"scheduler": "pbs", "jobs": [record("123", now - 300)]})
     for size, started, key in [(1, now - 890, 123), (2, now - 290, 123), (4, now - 280, 123),
                                (8, now - 290, 130)]:
-        server.send(Node("b04-09", started).sends(size), owner="bob", scheduler="slurm",
+        server.send(Node("b04-09", started).sends(size), owner=bob, scheduler="slurm",
                     job=key).expect()
     server.post("scheduler", {"scheduler": "slurm", "jobs": [{**first, "state": "running"}]})
-    jobs = server.jobs(user="bob", sort="bytes")
+    jobs = server.jobs(user=bob, sort="bytes")
     assert [(job["job_id"], job["metrics"]["bytes"]) for job in jobs[:3]] == [
         ("123", 1), ("123", 6), ("123_4", 8)]
     assert sorted((job["scheduler"], job["job_id"], job["recorded"]) for job in jobs[3:]) == [

@@ -3,6 +3,8 @@
 import http.client
 import ipaddress
 import json
+import os
+import pwd
 import re
 import signal
 import socket
@@ -21,6 +23,11 @@ def free_port(host="127.0.0.1"):
     with socket.socket() as probe:
         probe.bind((host, 0))
         return probe.getsockname()[1]
+
+
+def not_me(name):
+    """For a user who must differ from the administrator, who has this process's login name."""
+    return f"{name}2" if name == pwd.getpwuid(os.geteuid()).pw_name else name
 
 
 def split_frames(data):
