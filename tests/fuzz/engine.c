@@ -19,6 +19,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 size_t LLVMFuzzerMutate(uint8_t *bytes, size_t length, size_t room);
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t length, size_t room, unsigned seed);
 
+/* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizer's name */
+const char *__lsan_default_suppressions(void);
+
+/* libelf loses memory on some malformed files. A replay still shows a file that was not closed. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libelf.so\n";
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 static const struct fuzz_target *target;
 static VEC(const char *) words;
 
