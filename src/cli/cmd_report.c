@@ -107,7 +107,10 @@ static int make_report(const struct settings *settings, const char *sections, st
     struct report *report = report_create(profile, &view, err);
     if (!report || write_report(settings, format, report, err) < 0)
         status = EXIT_FAILURE;
-    /* The process ends here, and gives a large run's memory back much sooner than free() would. */
+    if (command_must_free) {
+        report_destroy(report);
+        profile_destroy(profile);
+    }
     return status;
 }
 

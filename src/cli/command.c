@@ -14,6 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
+bool command_must_free;
+
 void command_say(const char *format, ...)
 {
     va_list args;

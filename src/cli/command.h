@@ -27,6 +27,10 @@ struct command {
  * Other executables link to sonde_command for it. */
 int command_main(const struct command *command, int argc, char **argv);
 
+/* For a process that runs many commands, as a fuzzer does. Otherwise a command may leave its memory
+ * to the end of the process, which gives a large run's back much sooner than free() would. */
+extern bool command_must_free;
+
 /* Prints "sonde: ..." as one line on standard error, with control characters made harmless. */
 void command_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

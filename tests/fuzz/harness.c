@@ -113,6 +113,7 @@ static void empty_folder(const char *path)
 void harness_enter(bool does_all_tasks)
 {
     all_tasks = does_all_tasks;
+    command_must_free = true;
     const char *parent = getenv("TMPDIR");
     scratch = xformat("%s/sonde-fuzz-XXXXXX", parent ? parent : "/tmp");
     REQUIRE((tests = getcwd(NULL, 0)) && mkdtemp(scratch) && chdir(scratch) == 0);
