@@ -4,14 +4,10 @@
 #include "base/limits.h"
 #include "record/rows_mpi.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define FULL_RATE_AGE (600 * SECOND)
-
 enum {
-    LOWEST_INSTANCE_RATE = 20,
     SNAPSHOT_TRIES = 4,
 };
 
@@ -111,15 +107,6 @@ void mpi_write_instances(const struct mpi_reader *reader, struct ring_shadow *ri
     if (LIVE_LOAD(ring->live->dropped))
         process_gap(reader->process, "sync",
                     "collectives came faster than the agent took them, so some were not compared");
-}
-
-uint32_t mpi_instance_rate(int64_t age)
-{
-    if (age <= FULL_RATE_AGE)
-        return 0;
-    /* Falls faster than time passes, so the instances kept add up to little; lowest after 3.6 h. */
-    double rate = LIVE_INSTANCE_RATE * pow((double)FULL_RATE_AGE / (double)age, 1.5);
-    return rate > LOWEST_INSTANCE_RATE ? (uint32_t)rate : LOWEST_INSTANCE_RATE;
 }
 
 /* A copy whose fields belong to one call. A thread too quick for that is in no call for long. */

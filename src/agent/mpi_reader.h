@@ -33,7 +33,4 @@ int32_t mpi_peer(const struct mpi_reader *reader, int32_t peer);
 void mpi_write_instances(const struct mpi_reader *reader, struct ring_shadow *ring);
 void mpi_write_activity(const struct mpi_reader *reader, const struct record *caller);
 
-/* Instances to keep each second in a process of this age; 0 leaves the probe's default. */
-uint32_t mpi_instance_rate(int64_t age);
-
 #endif

@@ -6,7 +6,7 @@
 #include "agent/symbols.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "record/interval.h"
+#include "record/ageing.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,6 +2,7 @@
 #include "agent/mpi_reader.h"
 #include "agent/source.h"
 #include "base/memory.h"
+#include "record/ageing.h"
 #include "record/rows_mpi.h"
 
 #include <stdlib.h>
@@ -231,9 +232,8 @@ static void collect(void *own)
     struct process *process = mpi->reader.process;
     VEC_FOR (ring, &mpi->rings)
         mpi_write_instances(&mpi->reader, ring);
-    uint32_t rate = mpi_instance_rate(clock_now(&process->recording->clock) - process->row.started);
-    if (rate)
-        LIVE_STORE(segment_header(process->segment)->instance_rate, rate);
+    int64_t age = clock_now(&process->recording->clock) - process->row.started;
+    LIVE_STORE(segment_header(process->segment)->instance_rate, recording_instance_rate(age));
 }
 
 static void drain(void *own)

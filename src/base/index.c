@@ -6,9 +6,14 @@
 
 #include <stdlib.h>
 
+static size_t first_slot(uint64_t high, uint64_t low)
+{
+    return hash_mix(high * 0x9e3779b97f4a7c15ULL + low);
+}
+
 static uint32_t *slot_of(const struct index *index, uint64_t high, uint64_t low)
 {
-    for (size_t at = hash_mix(high * 0x9e3779b97f4a7c15ULL + low);; at++) {
+    for (size_t at = first_slot(high, low);; at++) {
         uint32_t *slot = &index->slots[at & index->mask];
         if (!*slot)
             return slot;
@@ -24,8 +29,13 @@ static void grow(struct index *index)
     free(index->slots);
     index->slots = xcalloc(size, sizeof *index->slots);
     index->mask = size - 1;
-    for (size_t i = 0; i < index->keys.count; i++)
-        *slot_of(index, index->keys.items[i].high, index->keys.items[i].low) = (uint32_t)i + 1;
+    /* The keys all differ, so none is fetched to be compared. */
+    for (size_t i = 0; i < index->keys.count; i++) {
+        size_t at = first_slot(index->keys.items[i].high, index->keys.items[i].low);
+        while (index->slots[at & index->mask])
+            at++;
+        index->slots[at & index->mask] = (uint32_t)i + 1;
+    }
 }
 
 uint32_t index_find(const struct index *index, uint64_t high, uint64_t low)

@@ -85,6 +85,7 @@ bool kept_next(const struct kept *kept, struct kept_position *position, struct f
     memcpy(&entry, chunk->data + position->at, sizeof entry);
     const uint8_t *tables = (const uint8_t *)chunk->data + position->at + sizeof entry;
     *frame = (struct frame){entry.header, tables, tables + entry.length};
+    frame_prefetch(frame);
     position->at += sizeof entry + entry.length;
     if (position->at == chunk->length)
         *position = (struct kept_position){position->chunk + 1};

@@ -92,42 +92,6 @@ static int select_range(struct profile_loader *loader, struct error *err)
     return 0;
 }
 
-static void parts_table(void *state, const struct scan *scan, const struct table *table)
-{
-    const struct profile_loader *loader = state;
-    for (size_t i = 0; profile_parts[i]; i++)
-        profile_parts[i]->table(loader->part_states.items[i], scan, table);
-}
-
-static void parts_frame_end(void *state, const struct scan *scan)
-{
-    const struct profile_loader *loader = state;
-    /* The last frame also holds what happened while it was being collected. */
-    struct stream *stream = scan->ids;
-    struct span span = {scan->began, scan->time == stream->last_time ? LATEST_TIME : scan->time};
-    spans_add(&stream->covered, span);
-    if (scan->in_range)
-        stream->window = span_length(stream->window) ? span_hull(stream->window, span) : span;
-    for (size_t i = 0; profile_parts[i]; i++) {
-        if (profile_parts[i]->frame_end)
-            profile_parts[i]->frame_end(loader->part_states.items[i], scan);
-    }
-}
-
-static int run_parts(struct profile_loader *loader, struct error *err)
-{
-    struct profile *profile = loader->profile;
-    for (const struct profile_part *const *part = profile_parts; *part; part++)
-        VEC_PUSH(&loader->part_states, (*part)->create ? (*part)->create(profile) : profile);
-    if (scan_frames(loader, parts_table, parts_frame_end, loader, err) != 0)
-        return -1;
-    for (size_t i = 0; i < loader->part_states.count; i++) {
-        if (profile_parts[i]->finish)
-            profile_parts[i]->finish(loader->part_states.items[i]);
-    }
-    return 0;
-}
-
 /* A range is widened to whole frames; the result says what that came to. */
 static void widen_range(struct profile_loader *loader)
 {
@@ -157,7 +121,7 @@ static int load(struct profile_loader *loader, struct error *err)
     if (select_range(loader, err) != 0)
         return -1;
     series_create(loader->profile);
-    if (run_parts(loader, err) != 0)
+    if (parts_load(loader, err) != 0)
         return -1;
     widen_range(loader);
     list_problems(loader);

@@ -112,6 +112,9 @@ void ranks_build(struct profile_loader *loader);
 /* remarks.c: its facts and gaps. */
 void remarks_select(struct profile_loader *loader);
 
+/* parts.c */
+int parts_load(struct profile_loader *loader, struct error *err);
+
 /* scan.c: the pass in which the parts load. */
 int scan_frames(struct profile_loader *loader, scan_table_fn *table,
                 void (*frame_end)(void *state, const struct scan *scan), void *state,

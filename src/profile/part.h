@@ -107,6 +107,10 @@ struct profile_part {
     void (*frame_end)(void *state, const struct scan *scan);
     void (*finish)(void *state);  /* in the order of the parts' names */
     void (*destroy)(void *state); /* with the profile */
+
+    /* Lets `table` and `frame_end` run on a thread of their own, and lists the only tables that
+     * they need, up to a NULL. They must then keep no text, and share nothing with other parts. */
+    const struct table_kind *const *apart;
 };
 
 /* What the part's `create` returned. */

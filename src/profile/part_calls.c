@@ -196,4 +196,7 @@ static void destroy(void *state)
     free(calls);
 }
 
-const struct profile_part part_calls = {create, read_table, frame_end, finish, destroy};
+static const struct table_kind *const tables[] = {&activity_table, &call_table, &size_table,
+                                                  &region_time_table, NULL};
+
+const struct profile_part part_calls = {create, read_table, frame_end, finish, destroy, tables};

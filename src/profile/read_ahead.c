@@ -1,20 +1,15 @@
 /* Reads and unpacks node files on other threads, and hands their frames over in order.
  *
- * With n threads, each has every nth file and a ring of blocks that it fills with the results. */
+ * With n threads, each has every nth file, and fills blocks with the results. */
 #include "profile/read_ahead.h"
 
+#include "base/handoff.h"
 #include "base/memory.h"
 #include "base/side_thread.h"
 #include "record/run_folder.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    BLOCKS = 8,
-    BLOCK_BYTES = 512 << 10, /* and then the frame that passed this */
-    AHEAD_BYTES = BLOCKS * BLOCK_BYTES,
-};
 
 /* The file being read. */
 struct walk {
@@ -33,16 +28,10 @@ struct lane {
     const struct names *paths;
     size_t first, stride;
     pthread_t thread;
-    struct buffer blocks[BLOCKS];
-
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    size_t filled, emptied; /* blocks */
-    size_t bytes;           /* in those between */
-    bool stopped;
+    struct handoff *handoff;
 
     /* The reader's own. */
-    struct buffer *block;
+    const struct buffer *block;
     size_t at;
 };
 
@@ -78,7 +67,7 @@ static enum source_result walk_next(struct walk *walk, const char *path, struct 
 static size_t fill_block(const struct lane *lane, struct walk *walk, size_t file,
                          struct buffer *block)
 {
-    while (file < lane->paths->texts.count && block->length < BLOCK_BYTES) {
+    while (file < lane->paths->texts.count && !handoff_is_full(block)) {
         struct frame frame;
         struct error problem;
         struct entry entry = {walk_next(walk, lane->paths->texts.items[file], &frame, &problem)};
@@ -102,46 +91,20 @@ static void *run_lane(void *argument)
 {
     struct lane *lane = argument;
     struct walk walk = {0};
-    bool stopped = false;
-    for (size_t file = lane->first; file < lane->paths->texts.count && !stopped;) {
-        struct buffer *block = &lane->blocks[lane->filled % BLOCKS];
-        file = fill_block(lane, &walk, file, block);
-        pthread_mutex_lock(&lane->lock);
-        lane->filled++;
-        lane->bytes += block->length;
-        pthread_cond_signal(&lane->changed);
-        while (!lane->stopped &&
-               (lane->filled - lane->emptied == BLOCKS || lane->bytes > AHEAD_BYTES))
-            pthread_cond_wait(&lane->changed, &lane->lock);
-        stopped = lane->stopped;
-        pthread_mutex_unlock(&lane->lock);
-    }
+    size_t file = lane->first;
+    do
+        file = fill_block(lane, &walk, file, handoff_block(lane->handoff));
+    while (handoff_give(lane->handoff) && file < lane->paths->texts.count);
     run_file_close(walk.file);
     return NULL;
 }
 
-static void take_block(struct lane *lane)
-{
-    pthread_mutex_lock(&lane->lock);
-    if (lane->block) {
-        lane->bytes -= lane->block->length;
-        if (lane->block->length > AHEAD_BYTES)
-            free(buffer_take(lane->block));
-        lane->block->length = 0;
-        lane->emptied++;
-        pthread_cond_signal(&lane->changed);
-    }
-    while (lane->filled == lane->emptied)
-        pthread_cond_wait(&lane->changed, &lane->lock);
-    lane->block = &lane->blocks[lane->emptied % BLOCKS];
-    lane->at = 0;
-    pthread_mutex_unlock(&lane->lock);
-}
-
 static enum source_result lane_next(struct lane *lane, struct frame *frame, struct error *problem)
 {
-    if (!lane->block || lane->at == lane->block->length)
-        take_block(lane);
+    if (!lane->block || lane->at == lane->block->length) {
+        lane->block = handoff_take(lane->handoff);
+        lane->at = 0;
+    }
     struct entry entry;
     memcpy(&entry, lane->block->data + lane->at, sizeof entry);
     const uint8_t *data = (const uint8_t *)lane->block->data + lane->at + sizeof entry;
@@ -158,13 +121,9 @@ static enum source_result lane_next(struct lane *lane, struct frame *frame, stru
 static void stop_lanes(struct read_ahead *reader)
 {
     for (struct lane *lane = reader->lanes; reader->lane_count; reader->lane_count--, lane++) {
-        pthread_mutex_lock(&lane->lock);
-        lane->stopped = true;
-        pthread_cond_signal(&lane->changed);
-        pthread_mutex_unlock(&lane->lock);
+        handoff_close(lane->handoff);
         pthread_join(lane->thread, NULL);
-        for (size_t i = 0; i < BLOCKS; i++)
-            free(lane->blocks[i].data);
+        handoff_destroy(lane->handoff);
     }
 }
 
@@ -174,10 +133,10 @@ struct read_ahead *read_ahead_start(const struct names *paths, int threads)
     reader->paths = paths;
     reader->lanes = xcalloc((size_t)threads, sizeof *reader->lanes);
     for (size_t i = 0; i < (size_t)threads; i++, reader->lane_count++) {
-        reader->lanes[i] =
-            (struct lane){paths, i, (size_t)threads, .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .changed = PTHREAD_COND_INITIALIZER};
-        if (!side_thread_start(&reader->lanes[i].thread, run_lane, &reader->lanes[i])) {
+        struct lane *lane = &reader->lanes[i];
+        *lane = (struct lane){paths, i, (size_t)threads, .handoff = handoff_create()};
+        if (!side_thread_start(&lane->thread, run_lane, lane)) {
+            handoff_destroy(lane->handoff);
             stop_lanes(reader);
             break;
         }

@@ -2,6 +2,7 @@
 #ifndef SONDE_PROFILE_SOURCE_H
 #define SONDE_PROFILE_SOURCE_H
 
+#include "base/side_thread.h"
 #include "record/frame.h"
 
 enum source_result {
@@ -21,6 +22,12 @@ struct frame_source {
     void (*destroy)(struct frame_source *source);
     uint64_t bytes; /* of the stored frames, roughly, for showing progress; 0 if unknown */
 };
+
+/* Whether there is enough to read, and a CPU to spare, for more threads to pay. */
+static inline bool source_wants_threads(const struct frame_source *source)
+{
+    return source->bytes >= 1 << 20 && side_thread_cpus() > 1;
+}
 
 /* The node files of a run folder, or one such file. */
 struct frame_source *frame_source_folder(const char *path, struct error *err);

@@ -9,8 +9,7 @@
 #include <sys/stat.h>
 
 enum {
-    LEAST_BYTES_FOR_THREADS = 1 << 20,
-    MOST_THREADS = 4, /* more would only wait for the one that adds up the rows */
+    MOST_THREADS = 4, /* more would only wait for those that add up the rows */
     MOST_FILES_SIZED = 16,
 };
 
@@ -30,9 +29,9 @@ static void folder_rewind(struct frame_source *source)
 
 static int threads_for(const struct folder_source *folder)
 {
-    int cpus = side_thread_cpus();
-    if (cpus < 2 || folder->source.bytes < LEAST_BYTES_FOR_THREADS)
+    if (!source_wants_threads(&folder->source))
         return 0;
+    int cpus = side_thread_cpus();
     return cpus < MOST_THREADS ? cpus : MOST_THREADS;
 }
 

@@ -1,7 +1,7 @@
 /* The made-up molecular dynamics. Its numbers of sites, rows and frames are those of a recording of
  * LAMMPS: a long set-up and summing-up, 16 sites in the loop, and a frame for each rank's end. */
 #include "base/memory.h"
-#include "record/interval.h"
+#include "record/ageing.h"
 #include "record/rows_samples.h"
 #include "synthetic/system.h"
 
@@ -52,6 +52,7 @@ enum {
 
 #define EDGE_SECONDS 0.02 /* of the set-up and of the summing-up */
 #define TRANSFER_NS 12000
+#define COLLECTIVES_AN_ITERATION 1.4
 
 /* What one rank does in one phase or interval. */
 struct turn {
@@ -111,7 +112,9 @@ static uint64_t add_instances(struct node *node, struct turn *turn, const struct
                               uint32_t site, uint64_t count)
 {
     struct instance_row row = {
-        process_of(node, turn->rank), site, 0, COMM_WORLD, 0, node->level, root_of(group)};
+        process_of(node, turn->rank), site, 0, COMM_WORLD, 0, 0, root_of(group)};
+    if (turn->phase == LOOPING)
+        row.level = node_level(turn->stretch.from, node->run->rate * COLLECTIVES_AN_ITERATION);
     double period = turn->stretch.seconds / (double)count;
     uint64_t total = 0;
     for (uint64_t i = 0; i < count; i++) {

@@ -1,9 +1,11 @@
 /* The rows that every made-up program writes. */
 #include "synthetic/node.h"
 
+#include "record/ageing.h"
 #include "record/live.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
 int node_write_frame(struct node *node, double seconds, struct error *err)
@@ -102,4 +104,13 @@ double node_wait(const struct node *node, int32_t rank, int64_t iteration)
         return 0;
     double chance = (double)hash_combine((uint64_t)rank, (uint64_t)iteration) / 0x1p64;
     return run->imbalance * (1 - run->jitter * chance);
+}
+
+uint32_t node_level(double seconds, double collectives_a_second)
+{
+    double kept = recording_instance_rate((int64_t)ns_of(seconds));
+    uint32_t level = 0;
+    while (collectives_a_second / (double)(UINT64_C(1) << level) > M_SQRT2 * kept)
+        level++;
+    return level;
 }

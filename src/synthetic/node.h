@@ -22,7 +22,6 @@ struct node {
     const struct synthetic *run;
     int32_t number, first, count;
     int32_t extents[3];
-    uint32_t level;
     uint64_t draws;
     char host[32];
     struct frame_writer *writer;
@@ -82,5 +81,8 @@ static inline uint64_t node_about(struct node *node, double value, double share)
 {
     return (uint64_t)(value * (1 + share * (2 * node_random(node) - 1)));
 }
+
+/* The level that comes nearest to keeping as many instances as a probe does at this age. */
+uint32_t node_level(double seconds, double collectives_a_second);
 
 #endif

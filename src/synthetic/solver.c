@@ -75,7 +75,7 @@ static uint64_t add_instance(struct node *node, struct instance_row row, double 
     double period = 1.0 / node->run->rate;
     row.region = REGION_SOLVE;
     row.comm = COMM_WORLD;
-    row.level = node->level;
+    row.level = node_level(end * period, 2.0 * node->run->rate);
     row.began = clock_at(node, SYNTHETIC_INIT_SECONDS + (end - length) * period);
     row.ns = ns_of(length * period);
     if (instance_level(row.sequence) >= row.level)

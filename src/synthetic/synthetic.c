@@ -53,8 +53,6 @@ int synthetic_write(const struct synthetic *run, const char *folder, struct erro
         return error_system(err, errno, "cannot create %s", folder);
     struct node node = {.run = run};
     choose_extents(run->ranks, node.extents);
-    while (INT64_C(2) * run->rate >> node.level > LIVE_INSTANCE_RATE)
-        node.level++;
     for (; node.first < run->ranks; node.first += node.count, node.number++) {
         node.count =
             run->ranks - node.first < run->per_node ? run->ranks - node.first : run->per_node;

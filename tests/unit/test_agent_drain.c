@@ -2,7 +2,7 @@
 #include "agent_fixture.h"
 
 #include "agent/mpi_reader.h"
-#include "record/interval.h"
+#include "record/ageing.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -372,9 +372,13 @@ static void long_runs_are_sampled_less(void **state)
     assert_int_equal(recording_default_interval(SECOND, hour / 2 - 1), SECOND);
     assert_int_equal(recording_default_interval(SECOND, hour / 2), 2 * SECOND);
     assert_int_equal(recording_default_interval(SECOND, 1000 * hour), 30 * SECOND);
-    assert_int_equal(mpi_instance_rate(hour / 6), 0);
-    assert_int_equal(mpi_instance_rate(4 * hour / 6), LIVE_INSTANCE_RATE / 8);
-    assert_int_equal(mpi_instance_rate(4 * hour), 20);
+    assert_int_equal(recording_instance_rate(120 * SECOND), LIVE_INSTANCE_RATE);
+    assert_int_equal(recording_instance_rate(480 * SECOND), LIVE_INSTANCE_RATE / 8);
+    assert_int_equal(recording_instance_rate(4 * hour), 1);
+    uint64_t in_a_day = 0;
+    for (int64_t age = 0; age < 24 * hour; age += SECOND)
+        in_a_day += recording_instance_rate(age);
+    assert_in_range(in_a_day, 700000, 800000);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)

@@ -42,7 +42,7 @@ struct pair {
 
 struct clocks {
     uint32_t count;
-    double stretch;
+    double stretch, stretches_a_ns;
     struct index index;
     VEC(struct pair) pairs;
     struct pair *recent;
@@ -54,6 +54,7 @@ struct clocks *clocks_create(uint32_t count, double duration)
     struct clocks *clocks = xcalloc(1, sizeof *clocks);
     clocks->count = count;
     clocks->stretch = fmax(duration, 1) / STRETCHES;
+    clocks->stretches_a_ns = 1 / clocks->stretch;
     return clocks;
 }
 
@@ -67,7 +68,7 @@ void clocks_destroy(struct clocks *clocks)
 
 static int stretch_of(const struct clocks *clocks, double when)
 {
-    double at = when / clocks->stretch;
+    double at = when * clocks->stretches_a_ns;
     return at < 0 ? 0 : at < STRETCHES ? (int)at : STRETCHES - 1;
 }
 
@@ -187,6 +188,7 @@ struct clock_offset clocks_offset(const struct clocks *clocks, uint32_t clock, d
         return (struct clock_offset){0, INFINITY};
     int at = stretch_of(clocks, when);
     struct clock_offset a = track->at[at], b = track->at[at + 1];
-    return (struct clock_offset){a.offset + (b.offset - a.offset) * (when / clocks->stretch - at),
+    return (struct clock_offset){a.offset +
+                                     (b.offset - a.offset) * (when * clocks->stretches_a_ns - at),
                                  a.error > b.error ? a.error : b.error};
 }

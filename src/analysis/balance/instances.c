@@ -31,20 +31,13 @@ void instances_clear(struct instances *instances)
     *instances = (struct instances){0};
 }
 
-struct instance *instances_find(struct instances *instances, uint32_t comm, uint32_t sequence)
+struct instance *instances_search(struct instances *instances, uint32_t comm, uint32_t sequence)
 {
     struct comm_instances *own = &instances->comms.items[comm];
-    /* Every rank lists its instances in the same order. */
-    size_t at = own->recent + 1;
-    if (at >= own->list.count || own->list.items[at].sequence != sequence) {
-        if (own->level && instance_level(sequence) < own->level)
-            return NULL;
-        at = index_find(&own->index, 0, sequence);
-        if (at == INDEX_NONE)
-            return NULL;
-    }
-    own->recent = at;
-    return &own->list.items[at];
+    if (own->level && instance_level(sequence) < own->level)
+        return NULL;
+    uint32_t at = index_find(&own->index, 0, sequence);
+    return at == INDEX_NONE ? NULL : &own->list.items[own->recent = at];
 }
 
 /* Instances are only added, and so only dropped, before any has a staircase. */
@@ -78,9 +71,6 @@ static void make_room(struct instances *instances)
 
 struct instance *instances_add(struct instances *instances, uint32_t comm, uint32_t sequence)
 {
-    struct instance *found = instances_find(instances, comm, sequence);
-    if (found)
-        return found;
     if (instances->count >= instances->limit)
         make_room(instances);
     struct comm_instances *own = &instances->comms.items[comm];
@@ -88,9 +78,9 @@ struct instance *instances_add(struct instances *instances, uint32_t comm, uint3
         return NULL;
     own->recent = index_add(&own->index, 0, sequence, NULL);
     instances->count++;
-    found = VEC_EXTEND(&own->list, own->recent + 1) + own->recent;
-    found->sequence = sequence;
-    return found;
+    struct instance *added = VEC_EXTEND(&own->list, own->recent + 1) + own->recent;
+    added->sequence = sequence;
+    return added;
 }
 
 static size_t steps_below(const struct staircase *staircase, int32_t comm_rank)

@@ -65,9 +65,22 @@ struct instances {
 void instances_init(struct instances *instances, size_t comms, size_t limit);
 void instances_clear(struct instances *instances);
 
-/* NULL if it is not kept. Valid until the next instances_add, whose new instances are zeroed. */
-struct instance *instances_find(struct instances *instances, uint32_t comm, uint32_t sequence);
+/* NULL if it is not kept. Valid until the next instances_add. */
+struct instance *instances_search(struct instances *instances, uint32_t comm, uint32_t sequence);
+
+/* A zeroed one in place of one that was not found; NULL if it is not to be kept. */
 struct instance *instances_add(struct instances *instances, uint32_t comm, uint32_t sequence);
+
+/* instances_search, quicker because every rank lists its instances in the same order. */
+static inline struct instance *instances_find(struct instances *instances, uint32_t comm,
+                                              uint32_t sequence)
+{
+    struct comm_instances *own = &instances->comms.items[comm];
+    size_t next = own->recent + 1;
+    if (next < own->list.count && own->list.items[next].sequence == sequence)
+        return &own->list.items[own->recent = next];
+    return instances_search(instances, comm, sequence);
+}
 
 void staircase_add(struct staircase *staircase, struct arrival arrival);
 

@@ -6,6 +6,7 @@
 
 #include "analysis/balance/clocks.h"
 #include "analysis/balance/instances.h"
+#include "base/inline.h"
 #include "base/memory.h"
 #include "profile/part.h"
 #include "record/rows_mpi.h"
@@ -38,6 +39,12 @@ struct late_sums {
     struct sync_late_rank late;
 };
 
+/* What every visit needs of its site, close together. */
+struct site_note {
+    enum call_family family;
+    uint32_t use; /* where the last rank had it among its own */
+};
+
 struct matcher {
     const struct profile *profile;
     struct waits *waits;
@@ -50,15 +57,14 @@ struct matcher {
     struct index late_index;
     VEC(struct late_sums) late;
     bool has_prefix;
-    bool *marks;         /* by a hash of the frame: one like it has a scan */
-    size_t mark;         /* the frame's own */
-    uint32_t *use_hints; /* by site: where the last rank had it among its own */
+    bool *marks; /* by a hash of the frame: one like it has a scan */
+    size_t mark; /* the frame's own */
+    struct site_note *sites;
 };
 
 /* Inlined into each pass, with what that does to a visit. */
-static inline __attribute__((always_inline)) void
-read_table(void *state, const struct scan *scan, const struct table *table,
-           void (*take)(struct matcher *matcher, const struct visit *visit))
+ALWAYS_INLINE void read_table(void *state, const struct scan *scan, const struct table *table,
+                              void (*take)(struct matcher *matcher, const struct visit *visit))
 {
     struct matcher *matcher = state;
     const struct profile *profile = matcher->profile;
@@ -68,8 +74,12 @@ read_table(void *state, const struct scan *scan, const struct table *table,
     struct visit visit = {.rank = PEER_NONE, .comm = INDEX_NONE};
     visit.clock = profile->nodes.items[scan->node].clock;
     uint64_t comm = 0;
-    uint32_t process = 0;
+    uint32_t process = 0, region = 0;
+    int64_t started = profile->step->started, origin = scan->origin;
+    visit.selected = scan_selects(scan, region);
     for (const struct instance_row *row; (row = table_next(&cursor));) {
+        if (row->region != region)
+            visit.selected = scan_selects(scan, region = row->region);
         if (row->process != process)
             visit.rank = scan_rank(scan, process = row->process);
         if (row->comm != comm)
@@ -78,14 +88,13 @@ read_table(void *state, const struct scan *scan, const struct table *table,
         if (visit.rank == PEER_NONE || visit.comm == INDEX_NONE || visit.site == INDEX_NONE ||
             row->began < 0 || row->level > MAX_LEVEL)
             continue;
-        visit.family = profile_site_call(profile, visit.site)->family;
+        visit.family = matcher->sites[visit.site].family;
         visit.root = row->root;
         visit.sequence = row->sequence;
         visit.level = row->level;
-        visit.began = (double)(row->began - profile->step->started);
-        visit.when = (double)(row->began - scan->origin);
+        visit.began = (double)(row->began - started);
+        visit.when = (double)(row->began - origin);
         visit.ns = (double)row->ns;
-        visit.selected = scan_selects(scan, row->region);
         if (family_has_sync(visit.family))
             take(matcher, &visit);
     }
@@ -125,15 +134,15 @@ static void gather_all_to_all(struct matcher *matcher, struct instance *instance
     }
 }
 
-static void gather(struct matcher *matcher, const struct visit *visit)
+ALWAYS_INLINE void gather(struct matcher *matcher, const struct visit *visit)
 {
     matcher->waits->sampled |= visit->level > 0;
     if (visit->rank == matcher->sync->events_rank && visit->selected)
         keep_event(matcher->sync, visit);
     if (matcher->profile->comms.items[visit->comm].size == 1)
         return;
-    struct instance *instance = instances_add(&matcher->instances, visit->comm, visit->sequence);
-    if (!instance)
+    struct instance *instance = instances_find(&matcher->instances, visit->comm, visit->sequence);
+    if (!instance && !(instance = instances_add(&matcher->instances, visit->comm, visit->sequence)))
         return;
     if (!instance->members++) {
         instance->family = visit->family;
@@ -164,10 +173,10 @@ static void gather_table(void *state, const struct scan *scan, const struct tabl
 
 /* The later passes. */
 
-static struct wait_sums *sums_for(struct matcher *matcher, int32_t rank, uint32_t site)
+ALWAYS_INLINE struct wait_sums *sums_for(struct matcher *matcher, int32_t rank, uint32_t site)
 {
     const struct profile_rank *own = &matcher->profile->ranks[rank];
-    uint32_t *at = &matcher->use_hints[site];
+    uint32_t *at = &matcher->sites[site].use;
     if (*at >= own->sites.count || own->sites.items[*at].site != site) {
         const struct rank_site *use = profile_rank_site(own, site);
         if (!use)
@@ -187,8 +196,8 @@ static uint32_t late_entry(struct matcher *matcher, uint32_t site, int32_t rank)
 }
 
 /* An instance counts once at each site that it was called from, however many ranks waited there. */
-static void blame(struct matcher *matcher, struct instance *instance, uint32_t site,
-                  struct wait wait, double weight)
+ALWAYS_INLINE void blame(struct matcher *matcher, struct instance *instance, uint32_t site,
+                         struct wait wait, double weight)
 {
     struct instance_site *seen = &instance->sites[0];
     if (seen->site_plus_one && seen->site_plus_one != site + 1)
@@ -216,8 +225,8 @@ static double limited(double wait, double duration)
 }
 
 /* `instance` is NULL on a communicator of one rank. */
-static void charge(struct matcher *matcher, struct instance *instance, const struct visit *visit,
-                   struct wait wait)
+ALWAYS_INLINE void charge(struct matcher *matcher, struct instance *instance,
+                          const struct visit *visit, struct wait wait)
 {
     struct wait_sums *sums = visit->selected ? sums_for(matcher, visit->rank, visit->site) : NULL;
     if (!sums)
@@ -225,16 +234,16 @@ static void charge(struct matcher *matcher, struct instance *instance, const str
     uint32_t level = instance ? instance->level : visit->level;
     uint32_t floor = matcher->instances.comms.items[visit->comm].level;
     double weight = (double)(UINT64_C(1) << (level > floor ? level : floor));
-    double least = limited(wait.ns - wait.error, visit->ns);
-    double most = limited(wait.ns + wait.error, visit->ns);
-    wait.ns = limited(wait.ns, visit->ns);
+    double ns = limited(wait.ns, visit->ns);
+    if (wait.error != 0)
+        sums->error_ns += weight * fmax(limited(wait.ns + wait.error, visit->ns) - ns,
+                                        ns - limited(wait.ns - wait.error, visit->ns));
+    wait.ns = ns;
 
     sums->matched++;
     sums->weight += weight;
     sums->ns += weight * visit->ns;
     sums->wait_ns += weight * wait.ns;
-    sums->error_ns +=
-        weight * (most - wait.ns > wait.ns - least ? most - wait.ns : wait.ns - least);
     sums->could_wait |= wait.late_rank != PEER_NONE;
     if (instance)
         blame(matcher, instance, visit->site, wait, weight);
@@ -336,7 +345,7 @@ static void arrive_in_prefix(struct matcher *matcher, struct instance *instance,
                                                       comm_rank_of(matcher, visit)});
 }
 
-static void settle(struct matcher *matcher, const struct visit *visit)
+ALWAYS_INLINE void settle(struct matcher *matcher, const struct visit *visit)
 {
     const struct profile_comm *comm = &matcher->profile->comms.items[visit->comm];
     if (comm->size == 1) {
@@ -442,8 +451,10 @@ int waits_measure(const struct profile *profile, size_t instance_limit, struct w
         .clocks = clocks_create(profile->clocks, profile->step->seconds * 1e9),
         .one_clock = xcalloc(profile->comms.count, sizeof *matcher.one_clock),
         .marks = xcalloc(MARKS, sizeof *matcher.marks),
-        .use_hints = xcalloc(profile->sites.count, sizeof *matcher.use_hints),
+        .sites = xcalloc(profile->sites.count, sizeof *matcher.sites),
     };
+    for (uint32_t site = 0; site < profile->sites.count; site++)
+        matcher.sites[site].family = profile_site_call(profile, site)->family;
     for (size_t comm = 0; comm < profile->comms.count; comm++)
         matcher.one_clock[comm] = is_on_one_clock(profile, &profile->comms.items[comm]);
     instances_init(&matcher.instances, profile->comms.count, instance_limit);
@@ -458,6 +469,6 @@ int waits_measure(const struct profile *profile, size_t instance_limit, struct w
     free(matcher.late.items);
     free(matcher.one_clock);
     free(matcher.marks);
-    free(matcher.use_hints);
+    free(matcher.sites);
     return status;
 }

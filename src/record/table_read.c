@@ -1,39 +1,19 @@
-/* Turning rows into stored tables, and back. */
-#include "record/table.h"
+/* Turning stored tables back into rows. */
+#include "record/table_layout.h"
+
+#include "base/inline.h"
 
 #include <endian.h>
 #include <math.h>
 #include <string.h>
 
-enum encoding {
-    ENCODING_UNSIGNED = 1,
-    ENCODING_SIGNED = 2,
-    ENCODING_STEPS = 3,
-    ENCODING_DOUBLE = 4,
-    ENCODING_TEXT = 5,
-};
-
 enum {
-    VARINT_MAX_BYTES = 10,
-    WINDOW_BYTES = 64,
+    WINDOW_BYTES = 64
 };
-
-static uint64_t zigzag(uint64_t value)
-{
-    return value << 1 ^ (0 - (value >> 63));
-}
 
 static uint64_t unzigzag(uint64_t value)
 {
     return value >> 1 ^ (0 - (value & 1));
-}
-
-static char *put_varint(char *at, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        *at++ = (char)(value | 0x80);
-    *at++ = (char)value;
-    return at;
 }
 
 static inline bool get_varint(const uint8_t **at, const uint8_t *end, uint64_t *value)
@@ -60,19 +40,6 @@ static bool get_text(const uint8_t **at, const uint8_t *end, const char **text)
     return true;
 }
 
-/* A block is a 32-bit length and that many bytes. */
-static size_t block_begin(struct buffer *out)
-{
-    buffer_append(out, "\0\0\0", 4);
-    return out->length;
-}
-
-static void block_end(struct buffer *out, size_t start)
-{
-    uint32_t length = htole32((uint32_t)(out->length - start));
-    memcpy(out->data + start - 4, &length, 4);
-}
-
 static bool get_block(const uint8_t **at, const uint8_t *end, const uint8_t **block)
 {
     uint32_t length;
@@ -87,84 +54,12 @@ static bool get_block(const uint8_t **at, const uint8_t *end, const uint8_t **bl
     return true;
 }
 
-static enum encoding encoding_of(const struct column *column)
-{
-    if (column->type == COLUMN_TEXT)
-        return ENCODING_TEXT;
-    if (column->type == COLUMN_DOUBLE)
-        return ENCODING_DOUBLE;
-    if (column->steps)
-        return ENCODING_STEPS;
-    bool is_signed = column->type == COLUMN_I32 || column->type == COLUMN_I64;
-    return is_signed ? ENCODING_SIGNED : ENCODING_UNSIGNED;
-}
-
-static uint64_t load_number(const char *field, enum column_type type)
-{
-    if (type == COLUMN_U32)
-        return *(const uint32_t *)field;
-    if (type == COLUMN_I32)
-        return (uint64_t)(int64_t) * (const int32_t *)field;
-    uint64_t value;
-    memcpy(&value, field, sizeof value);
-    return value;
-}
-
 static inline void store_number(char *field, enum column_type type, uint64_t value)
 {
     if (type == COLUMN_U32 || type == COLUMN_I32)
         *(uint32_t *)field = (uint32_t)value;
     else
         memcpy(field, &value, sizeof value);
-}
-
-static void encode_numbers(struct buffer *out, const struct column *column, const char *field,
-                           size_t stride, size_t count)
-{
-    enum encoding encoding = encoding_of(column);
-    char *at = buffer_reserve(out, count * VARINT_MAX_BYTES);
-    uint64_t previous = 0;
-    for (size_t i = 0; i < count; i++, field += stride) {
-        uint64_t value = load_number(field, column->type);
-        if (encoding == ENCODING_DOUBLE) {
-            value = htole64(value);
-            at = mempcpy(at, &value, sizeof value);
-        } else {
-            at = put_varint(at, encoding == ENCODING_UNSIGNED ? value : zigzag(value - previous));
-            previous = encoding == ENCODING_STEPS ? value : 0;
-        }
-    }
-    out->length = (size_t)(at - out->data);
-}
-
-static void encode_texts(struct buffer *out, const char *field, size_t stride, size_t count)
-{
-    for (size_t i = 0; i < count; i++, field += stride) {
-        const char *text = *(const char *const *)field;
-        buffer_append(out, text ? text : "", text ? strlen(text) + 1 : 1);
-    }
-}
-
-void table_encode(struct buffer *out, const struct table_kind *kind, const void *rows, size_t count)
-{
-    char number[VARINT_MAX_BYTES];
-    buffer_append(out, kind->name, strlen(kind->name) + 1);
-    buffer_append(out, number, (size_t)(put_varint(number, count) - number));
-    size_t table_start = block_begin(out);
-    for (size_t i = 0; i < kind->column_count; i++) {
-        const struct column *column = &kind->columns[i];
-        const char *first = (const char *)rows + column->offset;
-        uint8_t encoding = (uint8_t)encoding_of(column);
-        buffer_append(out, column->name, strlen(column->name) + 1);
-        buffer_append(out, &encoding, 1);
-        size_t column_start = block_begin(out);
-        if (encoding == ENCODING_TEXT)
-            encode_texts(out, first, kind->row_size, count);
-        else
-            encode_numbers(out, column, first, kind->row_size, count);
-        block_end(out, column_start);
-    }
-    block_end(out, table_start);
 }
 
 int table_split(const uint8_t **at, const uint8_t *end, struct table *table, struct error *err)
@@ -250,8 +145,17 @@ static inline uint64_t find_stops(const uint8_t *at, size_t length)
     return stops;
 }
 
-/* The number in the lowest `bytes` bytes, eight at most. */
-static inline uint64_t join_bits(uint64_t word, size_t bytes)
+/* The stops that come before any number of more than `bytes` bytes, which is 4 or 8. */
+static inline uint64_t stops_within(uint64_t stops, int bytes)
+{
+    uint64_t runs = ~stops;
+    for (int length = 1; length < bytes; length *= 2)
+        runs &= runs >> length;
+    return stops & ((runs & (0 - runs)) - 1);
+}
+
+/* The number in the lowest `bytes` bytes, of which there are `most` at most. */
+static inline uint64_t join_bits(uint64_t word, size_t bytes, int most)
 {
     static const uint64_t masks[] = {0,
                                      0x7f,
@@ -263,64 +167,104 @@ static inline uint64_t join_bits(uint64_t word, size_t bytes)
                                      0x7f7f7f7f7f7f7f,
                                      0x7f7f7f7f7f7f7f7f};
     word &= masks[bytes];
+    if (most == 4) {
+        uint32_t half = (uint32_t)word - (((uint32_t)word & 0x7f007f00) >> 1);
+        return (uint16_t)half | (half >> 16) << 14;
+    }
     word -= (word & 0x7f007f007f007f00) >> 1;
     word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
     return (uint32_t)word | (word >> 32) << 28;
 }
 
-static inline __attribute__((always_inline)) uint64_t
-undo_encoding(enum encoding encoding, uint64_t value, uint64_t *previous)
+/* Where a column's numbers go. Its users are inlined for each encoding and width, so that their
+ * loops test neither. */
+struct sink {
+    enum encoding encoding;
+    enum column_type type;
+    char *field; /* the next, of which there are `left` */
+    size_t stride, left;
+    uint64_t previous;
+};
+
+ALWAYS_INLINE void sink_put(struct sink *sink, uint64_t value)
 {
-    if (encoding == ENCODING_STEPS)
-        return *previous += unzigzag(value);
-    return encoding == ENCODING_SIGNED ? unzigzag(value) : value;
+    if (sink->encoding == ENCODING_STEPS)
+        value = sink->previous += unzigzag(value);
+    else if (sink->encoding == ENCODING_SIGNED)
+        value = unzigzag(value);
+    store_number(sink->field, sink->type, value);
+    sink->field += sink->stride;
+    sink->left--;
 }
 
-/* Inlined for each encoding and width, so that the loops test neither. Most columns are of one-byte
- * numbers, which go eight at a time. The others' lengths are found for a window at once, since they
- * are hard to predict, and each would otherwise wait for the one before. */
-static inline __attribute__((always_inline)) bool decode_run(struct column_reader *reader,
-                                                             enum encoding encoding,
-                                                             enum column_type type, char *field,
-                                                             size_t stride, size_t count)
+/* Most numbers are of one byte, and most of those are 0. Takes eight at a time while that holds. */
+ALWAYS_INLINE const uint8_t *decode_bytes(struct sink *sink, const uint8_t *at, const uint8_t *end)
+{
+    for (; end - at >= 8 && sink->left >= 8; at += 8) {
+        uint64_t word = load_word(at);
+        if (word & TOP_BITS)
+            break;
+        if (word) {
+#pragma GCC unroll 8
+            for (int i = 0; i < 8; i++)
+                sink_put(sink, at[i]);
+        } else {
+#pragma GCC unroll 8
+            for (int i = 0; i < 8; i++)
+                sink_put(sink, 0);
+        }
+    }
+    return at;
+}
+
+ALWAYS_INLINE const uint8_t *decode_stops(struct sink *sink, const uint8_t *at, uint64_t stops,
+                                          int most)
+{
+    size_t from = 0;
+    for (; stops && sink->left; stops &= stops - 1) {
+        size_t to = (unsigned)__builtin_ctzll(stops) + 1UL;
+        sink_put(sink, join_bits(load_word(at + from), to - from, most));
+        from = to;
+    }
+    return at + from;
+}
+
+/* The lengths of longer numbers are found for a window at once, since they are hard to predict, and
+ * each would otherwise wait for the one before. May take none. */
+ALWAYS_INLINE const uint8_t *decode_window(struct sink *sink, const uint8_t *at, const uint8_t *end)
+{
+    size_t left = (size_t)(end - at);
+    if (left < 16 || !(load_word(at + 8) & TOP_BITS))
+        return at;
+    uint64_t stops =
+        left >= WINDOW_BYTES + 8 ? find_stops(at, WINDOW_BYTES) : find_stops(at, (left & ~7UL) - 8);
+    return stops_within(stops, 4) == stops ? decode_stops(sink, at, stops, 4)
+                                           : decode_stops(sink, at, stops_within(stops, 8), 8);
+}
+
+ALWAYS_INLINE bool decode_run(struct column_reader *reader, enum encoding encoding,
+                              enum column_type type, char *field, size_t stride, size_t count)
 {
     const uint8_t *at = reader->at, *end = reader->end;
-    uint64_t previous = reader->previous, value;
-    while (count) {
-        for (; count >= 8 && end - at >= 8 && !(load_word(at) & TOP_BITS); at += 8, count -= 8) {
-#pragma GCC unroll 8
-            for (int i = 0; i < 8; i++, field += stride)
-                store_number(field, type, undo_encoding(encoding, at[i], &previous));
-        }
-        size_t window =
-            (size_t)(end - at) < WINDOW_BYTES + 8 ? ((size_t)(end - at) & ~7UL) : WINDOW_BYTES + 8;
-        uint64_t stops = count >= 4 && window > 8 ? find_stops(at, window - 8) : 0;
-        size_t from = 0;
-        for (; stops && count; stops &= stops - 1, count--, field += stride) {
-            size_t to = (size_t)__builtin_ctzll(stops) + 1;
-            if (to - from > 8)
-                break;
-            value = join_bits(load_word(at + from), to - from);
-            store_number(field, type, undo_encoding(encoding, value, &previous));
-            from = to;
-        }
-        at += from;
-        if (from || !count)
+    struct sink sink = {encoding, type, field, stride, count, reader->previous};
+    while (sink.left) {
+        const uint8_t *start = decode_bytes(&sink, at, end);
+        if ((at = decode_window(&sink, start, end)) != start)
             continue;
-        if (!get_varint(&at, end, &value))
-            return false;
-        store_number(field, type, undo_encoding(encoding, value, &previous));
-        field += stride;
-        count--;
+        for (uint64_t value; at - start < 8 && sink.left; sink_put(&sink, value)) {
+            if (at < end && *at < 0x80)
+                value = *at++;
+            else if (!get_varint(&at, end, &value))
+                return false;
+        }
     }
     reader->at = at;
-    reader->previous = previous;
+    reader->previous = sink.previous;
     return true;
 }
 
-static inline __attribute__((always_inline)) bool decode_width(struct column_reader *reader,
-                                                               enum column_type type, char *field,
-                                                               size_t stride, size_t count)
+ALWAYS_INLINE bool decode_width(struct column_reader *reader, enum column_type type, char *field,
+                                size_t stride, size_t count)
 {
     if (reader->encoding == ENCODING_STEPS)
         return decode_run(reader, ENCODING_STEPS, type, field, stride, count);
