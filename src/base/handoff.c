@@ -72,7 +72,7 @@ const struct buffer *handoff_take(struct handoff *handoff)
     if (handoff->taken) {
         struct buffer *done = &handoff->blocks[handoff->emptied++ % BLOCKS];
         handoff->bytes -= done->length;
-        if (done->length > AHEAD_BYTES)
+        if (done->capacity > AHEAD_BYTES)
             free(buffer_take(done));
         done->length = 0;
         pthread_cond_signal(&handoff->changed);

@@ -27,7 +27,7 @@ static void grow(struct index *index)
 {
     size_t size = index->slots ? 2 * (index->mask + 1) : 16;
     free(index->slots);
-    index->slots = xcalloc(size, sizeof *index->slots);
+    index->slots = xcalloc_dense(size, sizeof *index->slots);
     index->mask = size - 1;
     /* The keys all differ, so none is fetched to be compared. */
     for (size_t i = 0; i < index->keys.count; i++) {

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void (*exhaustion_handler)(size_t);
 
@@ -35,6 +36,20 @@ void *xcalloc(size_t count, size_t size)
 {
     size_t total = total_size(count, size);
     return checked(calloc(1, total), total);
+}
+
+void *xcalloc_dense(size_t count, size_t size)
+{
+    const size_t huge_page = 2 << 20;
+    char *block = xcalloc(count, size);
+    size_t total = count * size, skipped = (0 - (uintptr_t)block) % huge_page;
+    if (total < skipped + huge_page)
+        return block;
+    madvise(block + skipped, (total - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+    /* A page that is read before it is written would fault twice. */
+    for (size_t at = 0; at < total; at += 4096)
+        ((volatile char *)block)[at] = 0;
+    return block;
 }
 
 void *xrealloc(void *block, size_t count, size_t size)

@@ -12,6 +12,8 @@ void memory_on_exhaustion(void (*handler)(size_t wanted));
 
 /* Zeroed. Everything here is released with free(). */
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+/* xcalloc for a block that will be written all over, which is quicker to have mapped at once. */
+void *xcalloc_dense(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *xrealloc(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull, malloc));
 char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull, malloc));

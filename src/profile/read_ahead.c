@@ -13,6 +13,7 @@
 
 /* The file being read. */
 struct walk {
+    struct frame_decoder *decoder;
     struct run_file *file;
     bool begun;
 };
@@ -53,36 +54,44 @@ static enum source_result walk_next(struct walk *walk, const char *path, struct 
             return SOURCE_DAMAGED;
     }
     enum run_file_result result =
-        walk->file ? run_file_next(walk->file, frame, problem) : RUN_FILE_END;
+        walk->file ? run_file_decode(walk->file, walk->decoder, frame, problem) : RUN_FILE_END;
     if (result == RUN_FILE_FRAME)
         return SOURCE_FRAME;
     if (result == RUN_FILE_DAMAGED)
         return SOURCE_DAMAGED;
     run_file_close(walk->file);
-    *walk = (struct walk){.begun = result == RUN_FILE_TORN};
+    *walk = (struct walk){walk->decoder, .begun = result == RUN_FILE_TORN};
     return result == RUN_FILE_TORN ? SOURCE_TORN : SOURCE_END;
+}
+
+static void walk_clear(struct walk *walk)
+{
+    run_file_close(walk->file);
+    frame_decoder_destroy(walk->decoder);
 }
 
 /* Returns the file to go on with. */
 static size_t fill_block(const struct lane *lane, struct walk *walk, size_t file,
                          struct buffer *block)
 {
+    frame_decoder_aim(walk->decoder, block);
     while (file < lane->paths->texts.count && !handoff_is_full(block)) {
         struct frame frame;
         struct error problem;
-        struct entry entry = {walk_next(walk, lane->paths->texts.items[file], &frame, &problem)};
-        const void *data = problem.text;
+        struct entry entry = {0};
+        size_t start = block->length;
+        buffer_append(block, &entry, sizeof entry);
+        entry.result = walk_next(walk, lane->paths->texts.items[file], &frame, &problem);
         if (entry.result == SOURCE_FRAME) {
             entry.header = frame.header;
-            entry.length = (size_t)(frame.end - frame.at);
-            data = frame.at;
+            block->length += frame.header.content_bytes;
         } else if (entry.result == SOURCE_END) {
             file += lane->stride;
         } else {
-            entry.length = strlen(problem.text) + 1;
+            buffer_append(block, problem.text, strlen(problem.text) + 1);
         }
-        buffer_append(block, &entry, sizeof entry);
-        buffer_append(block, data, entry.length);
+        entry.length = block->length - start - sizeof entry;
+        memcpy(block->data + start, &entry, sizeof entry);
     }
     return file;
 }
@@ -90,12 +99,12 @@ static size_t fill_block(const struct lane *lane, struct walk *walk, size_t file
 static void *run_lane(void *argument)
 {
     struct lane *lane = argument;
-    struct walk walk = {0};
+    struct walk walk = {frame_decoder_create()};
     size_t file = lane->first;
     do
         file = fill_block(lane, &walk, file, handoff_block(lane->handoff));
     while (handoff_give(lane->handoff) && file < lane->paths->texts.count);
-    run_file_close(walk.file);
+    walk_clear(&walk);
     return NULL;
 }
 
@@ -131,6 +140,7 @@ struct read_ahead *read_ahead_start(const struct names *paths, int threads)
 {
     struct read_ahead *reader = xcalloc(1, sizeof *reader);
     reader->paths = paths;
+    reader->walk.decoder = frame_decoder_create();
     reader->lanes = xcalloc((size_t)threads, sizeof *reader->lanes);
     for (size_t i = 0; i < (size_t)threads; i++, reader->lane_count++) {
         struct lane *lane = &reader->lanes[i];
@@ -149,7 +159,7 @@ void read_ahead_stop(struct read_ahead *reader)
     if (!reader)
         return;
     stop_lanes(reader);
-    run_file_close(reader->walk.file);
+    walk_clear(&reader->walk);
     free(reader->lanes);
     free(reader);
 }

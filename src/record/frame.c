@@ -11,7 +11,7 @@
 
 struct frame_decoder {
     ZSTD_DCtx *context;
-    struct buffer content;
+    struct buffer content, *out;
 };
 
 int frame_header_parse(const uint8_t *bytes, struct frame_header *header, struct error *err)
@@ -47,7 +47,14 @@ int frame_header_parse(const uint8_t *bytes, struct frame_header *header, struct
 
 struct frame_decoder *frame_decoder_create(void)
 {
-    return xcalloc(1, sizeof(struct frame_decoder));
+    struct frame_decoder *decoder = xcalloc(1, sizeof *decoder);
+    decoder->out = &decoder->content;
+    return decoder;
+}
+
+void frame_decoder_aim(struct frame_decoder *decoder, struct buffer *out)
+{
+    decoder->out = out;
 }
 
 void frame_decoder_destroy(struct frame_decoder *decoder)
@@ -79,7 +86,7 @@ int frame_decode(struct frame_decoder *decoder, const struct frame_header *heade
     if (!decoder->context)
         return error_set(err, "out of memory for unpacking a frame");
 
-    uint8_t *content = (uint8_t *)buffer_reserve(&decoder->content, header->content_bytes);
+    uint8_t *content = (uint8_t *)buffer_reserve(decoder->out, header->content_bytes);
     size_t length = ZSTD_decompressDCtx(decoder->context, content, header->content_bytes, stored,
                                         header->stored_bytes);
     if (ZSTD_isError(length))

@@ -66,4 +66,7 @@ void frame_decoder_destroy(struct frame_decoder *decoder);
 int frame_decode(struct frame_decoder *decoder, const struct frame_header *header,
                  const uint8_t *stored, struct frame *frame, struct error *err);
 
+/* From now on, contents go into the room past the end of `out`, whose length stays as it is. */
+void frame_decoder_aim(struct frame_decoder *decoder, struct buffer *out);
+
 #endif

@@ -216,10 +216,16 @@ static enum run_file_result cut_short(struct run_file *file, struct error *err)
 
 enum run_file_result run_file_next(struct run_file *file, struct frame *frame, struct error *err)
 {
-    if (!file->decoder) {
+    if (!file->decoder)
         file->decoder = frame_decoder_create();
+    return run_file_decode(file, file->decoder, frame, err);
+}
+
+enum run_file_result run_file_decode(struct run_file *file, struct frame_decoder *decoder,
+                                     struct frame *frame, struct error *err)
+{
+    if (!file->window.data)
         buffer_reserve(&file->window, READ_BYTES);
-    }
     file->last_length = 0;
     size_t available = look_ahead(file, FRAME_HEADER_BYTES);
     if (available == 0)
@@ -237,7 +243,7 @@ enum run_file_result run_file_next(struct run_file *file, struct frame *frame, s
     size_t length = FRAME_HEADER_BYTES + (size_t)header.stored_bytes;
     if (look_ahead(file, length) < length)
         return cut_short(file, err);
-    if (frame_decode(file->decoder, &header, here(file) + FRAME_HEADER_BYTES, frame, err) < 0)
+    if (frame_decode(decoder, &header, here(file) + FRAME_HEADER_BYTES, frame, err) < 0)
         return skip_damage(file, err);
     advance(file, length);
     file->last_length = length;

@@ -27,6 +27,10 @@ enum run_file_result {
 
 enum run_file_result run_file_next(struct run_file *file, struct frame *frame, struct error *err);
 
+/* The same with the caller's decoder, for one who reads many files in turn. */
+enum run_file_result run_file_decode(struct run_file *file, struct frame_decoder *decoder,
+                                     struct frame *frame, struct error *err);
+
 /* Gives up the buffers until the next frame is asked for, for one who keeps many files open. */
 void run_file_rest(struct run_file *file);
 

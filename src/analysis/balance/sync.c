@@ -224,7 +224,7 @@ static void sum_rank(struct work *work, int32_t position, double *by_call)
 
 static double *unknowns(size_t count)
 {
-    double *values = xcalloc(count, sizeof *values);
+    double *values = xcalloc_dense(count, sizeof *values);
     for (size_t i = 0; i < count; i++)
         values[i] = NAN;
     return values;

@@ -443,7 +443,7 @@ static int run_passes(struct matcher *matcher, struct error *err)
 int waits_measure(const struct profile *profile, size_t instance_limit, struct waits *waits,
                   struct sync *sync, struct error *err)
 {
-    *waits = (struct waits){.uses = xcalloc(profile->site_uses, sizeof *waits->uses)};
+    *waits = (struct waits){.uses = xcalloc_dense(profile->site_uses, sizeof *waits->uses)};
     struct matcher matcher = {
         .profile = profile,
         .waits = waits,
