@@ -11,22 +11,6 @@ from dataclasses import dataclass
 import harness
 from harness import Bench, BenchError, Command, estimate, paired_ratio
 
-INPUT = """
-units lj
-lattice fcc 0.8442
-region cube block 0 10 0 10 0 10
-create_box 1 cube
-create_atoms 1 box
-mass 1 1.0
-velocity all create 3.0 1 loop geom
-pair_style lj/cut 2.5
-pair_coeff 1 1 1.0 1.0
-neigh_modify every 20 delay 0 check no
-fix move all nve
-thermo 50
-run {steps}
-"""
-
 
 @dataclass(frozen=True)
 class Seconds:
@@ -45,8 +29,7 @@ def time_lammps(command: Command) -> Seconds:
 
 
 def measure(bench: Bench) -> None:
-    (bench.scratch / "in.liquid").write_text(INPUT.format(steps=100 if bench.quick else 1500))
-    job = [*harness.mpiexec(2), "lmp", "-in", "in.liquid", "-log", "none", "-nocite"]
+    job = [*harness.mpiexec(2), *harness.liquid(steps=100 if bench.quick else 1500)]
     folder = bench.new_folder()
     first = time_lammps(bench.recorded(job, folder=folder))
     calls = sum(bench.call_counts(folder).values())

@@ -14,22 +14,6 @@ from harness import ROOT, SONDE, Bench, BenchError, Command, estimate, paired_ra
 sys.path.append(str(ROOT / "tests" / "e2e"))
 from testbed import Cluster, Unavailable  # type: ignore[import]  # noqa: E402
 
-LIQUID = """
-units lj
-processors 2 2 2
-lattice fcc 0.8442
-region slab block 0 4 0 28 0 28
-create_box 1 slab
-create_atoms 1 box
-mass 1 1.0
-velocity all create 3.0 1 loop geom
-pair_style lj/cut 2.5
-pair_coeff 1 1 1.0 1.0
-neigh_modify every 20 delay 0 check no
-fix move all nve
-run 40
-"""
-
 
 def close_loop(bench: Bench, cluster: Cluster, name: str, program: Command, timer: str) -> None:
     launcher = cluster.openmpi(slots=2)
@@ -67,7 +51,6 @@ def close_loop(bench: Bench, cluster: Cluster, name: str, program: Command, time
 
 def measure(bench: Bench) -> None:
     halo = harness.compile_program("examples/halo")
-    (bench.scratch / "in.liquid").write_text(LIQUID)
     try:
         cluster = Cluster(hosts=4, rate="100mbit")
     except Unavailable as reason:
@@ -76,8 +59,8 @@ def measure(bench: Bench) -> None:
     with cluster:
         close_loop(bench, cluster, "halo", [halo, "--grid", "2,2,2", "--size", "32,128,128",
                                             "--steps", "150"], r"solved in (\S+) s")
-        close_loop(bench, cluster, "LAMMPS", ["lmp", "-in", "in.liquid", "-log", "none", "-nocite"],
-                   r"Loop time of (\S+)")
+        close_loop(bench, cluster, "LAMMPS",
+                   harness.liquid(x=4, y=28, z=28, grid="2 2 2", steps=40), r"Loop time of (\S+)")
 
 
 if __name__ == "__main__":

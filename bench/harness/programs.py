@@ -89,3 +89,9 @@ def compile_program(name: str, *flags: str, mpi: bool = True) -> Path:
     run([_open_mpi("mpicc") if mpi else "cc", "-O2", "-g", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}",
          *sources, "-o", program, *flags, "-lm"])
     return program
+
+
+def liquid(**variables: int | str) -> list[str | Path]:
+    """LAMMPS on bench/programs/in.liquid, with some of its variables set."""
+    return ["lmp", "-in", ROOT / "bench" / "programs" / "in.liquid", "-log", "none", "-nocite",
+            *(word for name, value in variables.items() for word in ("-var", name, str(value)))]

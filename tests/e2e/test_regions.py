@@ -11,22 +11,7 @@ from support.programs import compile_program
 
 INCLUDE = f"-I{BUILD / 'include'}"
 HALO = BUILD.parent / "examples" / "halo"
-
-LIQUID = """
-units lj
-lattice fcc 0.8442
-region cube block 0 10 0 10 0 10
-create_box 1 cube
-create_atoms 1 box
-mass 1 1.0
-velocity all create 3.0 1 loop geom
-pair_style lj/cut 2.5
-pair_coeff 1 1 1.0 1.0
-neigh_modify {neighbours}
-fix move all nve
-thermo 50
-run {steps}
-"""
+LIQUID = BUILD.parent / "bench" / "programs" / "in.liquid"
 
 
 def visits(report):
@@ -126,9 +111,11 @@ def test_the_loop_of_the_halo_example(sonde, ranks, check_every):
 
 @pytest.mark.parametrize("steps, neighbours", [(99, "every 20 delay 0 check no"),
                                                (150, "every 1 delay 0 check yes")])
-def test_the_loop_of_lammps(sonde, tmp_path, steps, neighbours):
+def test_the_loop_of_lammps(sonde, steps, neighbours):
     assert shutil.which("lmp"), "LAMMPS is missing: run ./dev test"
-    (tmp_path / "in").write_text(LIQUID.format(steps=steps, neighbours=neighbours))
-    report = sonde.record(OPENMPI.launch(2, "lmp", "-in", "in", "-log", "none")).report
+    report = sonde.record(OPENMPI.launch(2, "lmp", "-in", LIQUID, "-log", "none", "-var", "steps",
+                                         steps, "-var", "neighbours", neighbours)).report
     assert report["loop"]["iterations"] == steps
-    assert report["functions"][0]["name"].startswith("LAMMPS_NS::PairLJCut::compute")
+    # Where neighbour lists are built whenever needed, that takes about as long as the forces.
+    leading = report["functions"][:2 if "check yes" in neighbours else 1]
+    assert any(row["name"].startswith("LAMMPS_NS::PairLJCut::compute") for row in leading)
