@@ -128,8 +128,13 @@ bool cells_are_remark(const char *text)
 
 static const char *skip_punctuation(const char *at, const char *end)
 {
-    while (at < end && (unsigned char)*at < 0x80 && !isalnum((unsigned char)*at) && *at != '%')
-        at++;
+    while (at < end) {
+        bool plain = (unsigned char)*at < 0x80 && !isalnum((unsigned char)*at) && *at != '%';
+        size_t length = plain ? 1 : padding_at(at, 0);
+        if (!length)
+            break;
+        at += length;
+    }
     return at;
 }
 

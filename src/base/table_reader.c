@@ -14,7 +14,7 @@
 
 struct table_reader {
     struct line_reader *lines;
-    bool owns_lines, ragged;
+    bool ragged;
     struct table_shape shape;
     VEC(int) fields;
     cell_list cells;
@@ -75,24 +75,10 @@ struct table_reader *table_reader_over(struct line_reader *lines,
     return NULL;
 }
 
-struct table_reader *table_reader_open(const char *path, const struct table_request *request,
-                                       struct error *err)
-{
-    struct line_reader *lines = line_reader_open(path, err);
-    struct table_reader *reader = lines ? table_reader_over(lines, request, err) : NULL;
-    if (reader)
-        reader->owns_lines = true;
-    else
-        line_reader_close(lines);
-    return reader;
-}
-
 void table_reader_close(struct table_reader *reader)
 {
     if (!reader)
         return;
-    if (reader->owns_lines)
-        line_reader_close(reader->lines);
     table_shape_clear(&reader->shape);
     free(reader->fields.items);
     free((void *)reader->cells.items);
@@ -308,16 +294,4 @@ int table_reader_count(struct table_reader *reader, int column, uint64_t *value,
         return -1;
     *value = number.magnitude;
     return number.negative ? refuse_cell(reader, column, "is negative", err) : 0;
-}
-
-int table_reader_integer(struct table_reader *reader, int column, int64_t *value, struct error *err)
-{
-    struct number number = {0};
-    if (!read_digits(cell_at(reader, column), &number.magnitude) &&
-        read_number(reader, column, true, &number, err) < 0)
-        return -1;
-    if (number.magnitude > (uint64_t)INT64_MAX + number.negative)
-        return refuse_cell(reader, column, "is too large", err);
-    *value = (int64_t)(number.negative ? 0 - number.magnitude : number.magnitude);
-    return 0;
 }

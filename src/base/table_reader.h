@@ -38,10 +38,6 @@ struct table_request {
 
 struct table_reader;
 
-/* "-" is standard input. */
-struct table_reader *table_reader_open(const char *path, const struct table_request *request,
-                                       struct error *err);
-
 /* Reads what is left of `lines`, which must outlive the result. A failure takes no line, so
  * another request or parser can be tried. */
 struct table_reader *table_reader_over(struct line_reader *lines,
@@ -78,8 +74,6 @@ bool table_reader_missing(const struct table_reader *reader, int column);
  * numbers in its column or file, or else refused. A count is whole and not negative. */
 int table_reader_number(struct table_reader *reader, int column, double *value, struct error *err);
 int table_reader_count(struct table_reader *reader, int column, uint64_t *value, struct error *err);
-int table_reader_integer(struct table_reader *reader, int column, int64_t *value,
-                         struct error *err);
 
 /* Sets the message "FILE:LINE: ..." for the row. Returns -1. */
 int table_reader_fail(const struct table_reader *reader, struct error *err, const char *format, ...)

@@ -105,6 +105,20 @@ def test_the_counters_model_adds_launches_the_cache_and_overlap(sonde):
     assert kernel["seconds"] == pytest.approx(2 * (2e-6 + (0.112**2 + 0.16**2)**0.5))
 
 
+def test_no_break_spaces_are_spaces(sonde):
+    pasted = details().replace(NAME, NAME.replace(" ", "\xa0"), 3).replace(" Name", "\xa0Name")
+    table = TABLE.replace(" - ", "\xa0-\xa0")
+    assert predict(sonde, pasted, table=table) == predict(sonde, details())
+
+
+def test_a_gpus_whole_name_chooses_it_among_longer_ones(sonde):
+    header, small = TABLE.splitlines(keepends=True)
+    other = '"Small{}", 2000, 1000, 2000, 200, 800, 500, 1000\n'.format
+    [kernel] = predict(sonde, details(), table=header + other("er") + small + other("est"),
+                       flags=("--model", "roofline", "--gpu-name", "small"))
+    assert kernel["seconds"] == pytest.approx(2 * 0.112)
+
+
 def test_measured_times_are_scaled(sonde):
     [same] = predict(sonde, nvprof(), NVPROF_TIMES, flags=())
     assert (same["model"], same["seconds"]) == ("scaled", pytest.approx(0.3))

@@ -13,14 +13,14 @@ static int render_row(struct table_reader *reader, struct buffer *out, struct er
     for (size_t i = 0; i < COUNT_OF(columns) && table_reader_named(reader); i++)
         columns[i] = table_reader_field(reader, i);
     uint64_t source;
-    int64_t destination;
+    uint64_t destination;
     double bytes;
     if (table_reader_count(reader, columns[0], &source, err) < 0 ||
-        table_reader_integer(reader, columns[1], &destination, err) < 0 ||
+        table_reader_count(reader, columns[1], &destination, err) < 0 ||
         table_reader_number(reader, columns[2], &bytes, err) < 0)
         return -1;
-    buffer_printf(out, "%llu>%lld=%.10g ", (unsigned long long)source, (long long)destination,
-                  bytes);
+    buffer_printf(out, "%llu>%llu=%.10g ", (unsigned long long)source,
+                  (unsigned long long)destination, bytes);
     return 1;
 }
 
@@ -30,11 +30,13 @@ static char *render(const char *text)
     struct error err;
     struct buffer out = {0};
     scratch_write_text("t", text);
-    struct table_reader *reader = table_reader_open("t", &request, &err);
+    struct line_reader *lines = line_reader_open("t", &err);
+    struct table_reader *reader = table_reader_over(lines, &request, &err);
     int status = reader ? 1 : -1;
     while (status > 0 && (status = table_reader_next(reader, &err)) > 0)
         status = render_row(reader, &out, &err);
     table_reader_close(reader);
+    line_reader_close(lines);
     if (status < 0) {
         out.length = 0;
         buffer_printf(&out, "%s", err.text);
@@ -100,7 +102,8 @@ static void a_labelled_matrix_keeps_its_labels(void **state)
 {
     (void)state;
     scratch_write_text("m", "Traffic\n,r0,r1\nr0,0,5\nr1,NA,0\n");
-    struct table_reader *reader = table_reader_open("m", &request, NULL);
+    struct line_reader *lines = line_reader_open("m", NULL);
+    struct table_reader *reader = table_reader_over(lines, &request, NULL);
     assert_false(table_reader_named(reader));
     assert_int_equal(table_reader_column(reader, "R1"), 2);
     assert_int_equal(table_reader_next(reader, NULL), 1);
@@ -110,6 +113,7 @@ static void a_labelled_matrix_keeps_its_labels(void **state)
     assert_true(table_reader_line(reader) == 4 && table_reader_width(reader) == 3);
     assert_int_equal(table_reader_next(reader, NULL), 0);
     table_reader_close(reader);
+    line_reader_close(lines);
 }
 
 static void numbers_are_exact_or_refused(void **state)

@@ -54,6 +54,12 @@ int gpu_speeds_from_json(struct gpu_speeds *speeds, const json_t *gpu, struct er
     return 0;
 }
 
+double gpu_empty_kernel_seconds(const struct gpu_speeds *speeds)
+{
+    const double usual = 2e-6;
+    return speeds && !isnan(speeds->empty_kernel_seconds) ? speeds->empty_kernel_seconds : usual;
+}
+
 static int read_row(struct gpu_speeds *speeds, struct table_reader *table, struct error *err)
 {
     snprintf(speeds->name, sizeof speeds->name, "%s",
@@ -84,11 +90,17 @@ static int read_table(struct gpu_speeds *speeds, struct line_reader *lines, cons
         table_reader_over(lines, &(struct table_request){fields, COUNT_OF(fields)}, err);
     struct buffer names = {0};
     size_t matches = 0;
+    bool found_exact = false;
     int more = table ? 1 : -1;
     while (more == 1 && (more = table_reader_next(table, err)) == 1) {
         const char *name = table_reader_text(table, table_reader_field(table, 0));
         buffer_printf(&names, "%s%s", names.length ? ", " : "", name);
-        if ((!choice || strcasestr(name, choice)) && !matches++ &&
+        /* A whole name wins over the longer ones that hold it. */
+        bool exact = choice && strcasecmp(name, choice) == 0;
+        if (exact && !found_exact)
+            matches = 0;
+        found_exact |= exact;
+        if ((exact || (!found_exact && (!choice || strcasestr(name, choice)))) && !matches++ &&
             read_row(speeds, table, err) != 0)
             more = -1;
     }

@@ -28,4 +28,7 @@ int gpu_speeds_load(struct gpu_speeds *speeds, const char *path, const char *cho
 /* From the "gpu" object itself. */
 int gpu_speeds_from_json(struct gpu_speeds *speeds, const json_t *gpu, struct error *err);
 
+/* As measured, or else a usual figure. `speeds` may be NULL. */
+double gpu_empty_kernel_seconds(const struct gpu_speeds *speeds);
+
 #endif

@@ -3,9 +3,6 @@
 
 #include <math.h>
 
-/* For a GPU whose own figure was not measured. */
-static const double usual_empty_kernel_seconds = 2e-6;
-
 const char *kernel_model_name(enum kernel_model model)
 {
     static const char *const names[] = {"roofline", "counters", "scaled"};
@@ -37,10 +34,8 @@ static struct kernel_time from_counters(const struct kernel *kernel, enum kernel
     if (model == MODEL_ROOFLINE) {
         time.seconds = fmax(time.compute_seconds, memory);
     } else {
-        double each = isnan(gpu->empty_kernel_seconds) ? usual_empty_kernel_seconds
-                                                       : gpu->empty_kernel_seconds;
         time.l2_seconds = kernel->l2_bytes / gpu->l2;
-        time.launch_seconds = kernel->launches * each;
+        time.launch_seconds = kernel->launches * gpu_empty_kernel_seconds(gpu);
         memory = fmax(memory, time.l2_seconds);
         time.seconds = time.launch_seconds + hypot(time.compute_seconds, memory);
     }

@@ -175,6 +175,16 @@ static bool is_header(const char *line)
     return strcasestr(line, "calls") && strcasestr(line, "avg") && strcasestr(line, "name");
 }
 
+/* Text that has been through a web page has no-break spaces, also within a kernel's name. */
+static void append_with_plain_spaces(struct buffer *text, const char *line)
+{
+    for (const char *space; (space = strstr(line, "\xc2\xa0")); line = space + 2) {
+        buffer_append(text, line, (size_t)(space - line));
+        buffer_append(text, " ", 1);
+    }
+    buffer_append(text, line, strlen(line));
+}
+
 /* Each table is read from a copy, in which the lines before it are empty, so its own keep their
  * numbers. */
 int counter_set_read(struct counter_set *set, struct line_reader *lines, struct error *err)
@@ -194,7 +204,7 @@ int counter_set_read(struct counter_set *set, struct line_reader *lines, struct 
             in_table = true;
         }
         if (in_table) {
-            buffer_append(&text, line.text, note ? 0 : line.length);
+            append_with_plain_spaces(&text, note ? "" : line.text);
             buffer_append(&text, "\n", 1);
         }
     }
