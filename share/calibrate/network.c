@@ -33,6 +33,11 @@ struct test {
     int partner;
 };
 
+/* On the slowest rank; and the share of the time that the worst one waited for a CPU, or -1. */
+struct timing {
+    double seconds, cpu_wait;
+};
+
 static char *out, *in;
 static int quick, rank, ranks;
 static FILE *results; /* rank 0's; it takes part in every test */
@@ -93,41 +98,67 @@ static void alltoall(const struct test *test, int bytes)
     MPI_Alltoall(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, test->comm);
 }
 
-/* Seconds a call, on the slowest rank. */
-static double time_batch(const struct test *test, int bytes, int repeats)
+/* Seconds so far that this process was ready to run but had no CPU, or -1 if Linux does not say. */
+static double cpu_wait_seconds(void)
 {
-    double seconds = 0, slowest;
+    char line[128], *second = NULL;
+    FILE *file = fopen("/proc/self/schedstat", "r");
+    if (!file)
+        return -1;
+    if (fgets(line, sizeof line, file))
+        second = strchr(line, ' ');
+    fclose(file);
+    return second ? strtod(second, NULL) / 1e9 : -1;
+}
+
+/* Not MPI_Wtime, which a simulator replaces. */
+static double wall_seconds(void)
+{
+    struct timespec now;
+    timespec_get(&now, TIME_UTC);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* Of one call. */
+static struct timing time_batch(const struct test *test, int bytes, int repeats)
+{
+    double began = wall_seconds(), waited = cpu_wait_seconds(), own[2] = {0, -1}, most[2];
     for (int done = 0; done < repeats;) {
         MPI_Barrier(test->comm);
         double start = MPI_Wtime();
         do
             test->run(test, bytes);
         while (++done < repeats && !test->apart);
-        seconds += MPI_Wtime() - start;
+        own[0] += MPI_Wtime() - start;
     }
-    MPI_Allreduce(&seconds, &slowest, 1, MPI_DOUBLE, MPI_MAX, test->comm);
-    return slowest / repeats;
+    if (waited >= 0) {
+        waited = cpu_wait_seconds() - waited;
+        own[1] = waited > 0 ? waited / (wall_seconds() - began) : 0;
+    }
+    MPI_Allreduce(own, most, 2, MPI_DOUBLE, MPI_MAX, test->comm);
+    return (struct timing){most[0] / repeats, most[1] < 1 ? most[1] : 1};
 }
 
 static int compare(const void *left, const void *right)
 {
-    double a = *(const double *)left, b = *(const double *)right;
+    double a = ((const struct timing *)left)->seconds, b = ((const struct timing *)right)->seconds;
     return (a > b) - (a < b);
 }
 
 /* The second quickest batch, after one that warms up. Other work on the nodes only ever adds time,
  * so batches go on until the three quickest agree. */
-static double time_size(const struct test *test, int bytes)
+static struct timing time_size(const struct test *test, int bytes)
 {
-    double quickest = time_batch(test, bytes, 1), spent = 0, batches[MOST_BATCHES];
+    struct timing batches[MOST_BATCHES];
+    double quickest = time_batch(test, bytes, 1).seconds, spent = 0;
     for (int count = 0; count < (quick ? 3 : MOST_BATCHES);) {
         int repeats = quickest * MOST_REPEATS < BATCH_SECONDS ? MOST_REPEATS
                                                               : 1 + (int)(BATCH_SECONDS / quickest);
         batches[count] = time_batch(test, bytes, repeats);
-        spent += batches[count++] * repeats;
+        spent += batches[count++].seconds * repeats;
         qsort(batches, (size_t)count, sizeof *batches, compare);
-        quickest = batches[0];
-        if (count >= 3 && (batches[2] < AGREEMENT * quickest || spent > SIZE_SECONDS))
+        quickest = batches[0].seconds;
+        if (count >= 3 && (batches[2].seconds < AGREEMENT * quickest || spent > SIZE_SECONDS))
             break;
     }
     return batches[1];
@@ -149,15 +180,15 @@ static void run_series(const struct test *test, const char *link)
     MPI_Comm_size(test->comm, &members);
     for (int bytes = 8; bytes <= MOST_BYTES && bytes <= BUFFER_BYTES / test->messages;
          bytes = next_size(bytes, quick || !link)) {
-        double seconds = time_size(test, bytes);
+        struct timing timing = time_size(test, bytes);
         if (results)
             fprintf(results,
                     "%s\n  {\"test\": \"%s\", \"link\": \"%s\", \"ranks\": %d, \"messages\": %d, "
-                    "\"bytes\": %d, \"seconds\": %.6e}",
+                    "\"bytes\": %d, \"seconds\": %.6e, \"cpu_wait\": %.3f}",
                     separator, test->name, link ? link : "", members, test->messages, bytes,
-                    test->run == ping_pong ? seconds / 2 : seconds);
+                    timing.seconds / (test->run == ping_pong ? 2 : 1), timing.cpu_wait);
         separator = ",";
-        if (test->run == barrier || (++sizes >= FEWEST_SIZES && seconds > SLOW_SECONDS))
+        if (test->run == barrier || (++sizes >= FEWEST_SIZES && timing.seconds > SLOW_SECONDS))
             break;
     }
 }

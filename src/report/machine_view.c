@@ -4,9 +4,8 @@
 #include "analysis/predict/network/collectives.h"
 #include "report/render.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-static const double NOISY_FIT = 0.25;
 
 static void end_with_fit(struct text_table *table, struct fit_quality fit)
 {
@@ -47,10 +46,7 @@ static void explain_link(const struct network_link *link, enum side side, FILE *
                     "Between nodes: not measured. Give a launcher for two nodes after \"--\".");
     else if (!link->measured)
         render_note(out, "Within a node: not measured. That needs two ranks on one.");
-    else if (fit_mean(link->halo) > NOISY_FIT)
-        render_note(out, side == ON_NODE ? "The fit within a node is poor. Was the machine busy?"
-                                         : "The fit between nodes is poor. Was the network busy?");
-    if (link->measured && side == OFF_NODE && link->senders == 1)
+    else if (side == OFF_NODE && link->senders == 1)
         render_note(out, "Injection limit: not measured. That needs two ranks or more a node.");
 }
 
@@ -58,6 +54,12 @@ void machine_view_network(const json_t *object, FILE *out)
 {
     struct network network;
     network_from_json(&network, object, NULL);
+    for (enum side side = 0; side < SIDES; side++) {
+        char *spoilt = link_spoilt(&network.links[side], side);
+        if (spoilt)
+            text_paragraph(out, "", "%s", spoilt);
+        free(spoilt);
+    }
     struct text_table *table =
         text_table_create("<Part|<Timing|Latency|Bandwidth|Steps|Mean error|Worst");
     for (enum side side = 0; side < SIDES; side++)

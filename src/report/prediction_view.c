@@ -84,6 +84,7 @@ static json_t *push_score(json_t *list, const struct prediction_score *score)
     json_put_integer(object, "nodes", score->predicted.nodes);
     json_put_number(object, "measured_seconds", score->seconds);
     json_put_number(object, "measured_computation_seconds", score->computation);
+    json_put_number(object, "step_factor", score->step_factor);
     json_put_number(object, "error", score->error);
     return object;
 }
@@ -126,6 +127,7 @@ json_t *prediction_view_json(const struct prediction *prediction)
                                                         : json_boolean(is_within(check)));
     }
     json_put_number(document, "mean_error", mean_error(prediction));
+    put_sentences(document, "unreliable_because", &prediction->unreliable);
     put_sentences(document, "warnings", &prediction->warnings);
     put_sentences(document, "assumptions", &prediction->assumptions);
     return document;
@@ -139,6 +141,14 @@ static void add_seconds(struct text_table *table, double seconds)
 static void add_count(struct text_table *table, int32_t count)
 {
     text_table_text(table, units_exact((uint64_t)count).text);
+}
+
+static void add_error(struct text_table *table, double error)
+{
+    if (isfinite(error))
+        text_table_cell(table, "%+.1f%%", 100 * error);
+    else
+        text_table_text(table, "");
 }
 
 static void print_times(const struct prediction *prediction, FILE *out)
@@ -159,6 +169,10 @@ static void print_times(const struct prediction *prediction, FILE *out)
         text_table_text(table, units_percent(row->efficiency).text);
     }
     text_table_finish(table, out);
+    char *limit = limit_text(prediction);
+    if (prediction->rows.count)
+        render_note(out, limit);
+    free(limit);
 }
 
 static void print_parts(const struct prediction *prediction, FILE *out)
@@ -185,18 +199,19 @@ static void print_checks(const struct prediction *prediction, FILE *out)
         return;
     render_heading(out, "Against real runs", NULL);
     struct text_table *table =
-        text_table_create("<Run|Ranks|Measured|Predicted|Error|<In range|?Computed|?predicted");
+        text_table_create("<Run|Ranks|Measured|Predicted|Error|<In range|?Computation|?Its error");
     VEC_FOR (check, &prediction->checks) {
         text_table_text(table, check->name);
         add_count(table, check->predicted.ranks);
         add_seconds(table, check->seconds);
         add_seconds(table, check->predicted.seconds);
-        text_table_cell(table, "%+.1f%%", 100 * check->error);
+        add_error(table, check->error);
         text_table_text(table, isnan(check->predicted.low) ? "" : is_within(check) ? "yes" : "no");
         add_seconds(table, check->computation);
-        add_seconds(table, computation_of(&check->predicted));
+        add_error(table, computation_of(&check->predicted) / check->computation - 1);
     }
-    text_table_note(table, "Mean error: %s", units_percent(mean_error(prediction)).text);
+    if (prediction->checks.count > 1)
+        text_table_note(table, "Mean error: %s", units_percent(mean_error(prediction)).text);
     text_table_finish(table, out);
 }
 
@@ -210,6 +225,12 @@ static void print_sentences(const char *title, const sentences *list, FILE *out)
 
 void prediction_view_text(const struct prediction *prediction, FILE *out)
 {
+    if (prediction->unreliable.count) {
+        fputs("Do not rely on this prediction\n", out);
+        VEC_FOR (sentence, &prediction->unreliable)
+            text_wrap(out, "  - ", *sentence, TEXT_COLUMNS);
+        fputc('\n', out);
+    }
     struct buffer title = {0};
     buffer_printf(&title, "%s scaling", prediction->strong ? "Strong" : "Weak");
     VEC_FOR (input, &prediction->inputs)
@@ -221,11 +242,8 @@ void prediction_view_text(const struct prediction *prediction, FILE *out)
                    prediction->warnings.count ? ". Uncertain: see the warnings." : "");
     free(title.data);
     print_times(prediction, out);
-    char *limit = limit_text(prediction);
-    render_note(out, limit);
-    free(limit);
+    print_checks(prediction, out);
     print_sentences("Warnings", &prediction->warnings, out);
     print_parts(prediction, out);
-    print_checks(prediction, out);
     print_sentences("Assumptions", &prediction->assumptions, out);
 }

@@ -60,6 +60,48 @@ def test_each_calibration_keeps_what_the_others_measured(sonde):
     assert machine["network"]["on_node"] and machine["network"]["off_node"]
 
 
+def test_a_later_calibration_of_one_node_keeps_the_collectives_between_two(sonde):
+    def with_allreduce(link, seconds):
+        document = timings(link)
+        document["samples"].append({"test": "allreduce", "link": "", "ranks": 8, "messages": 1,
+                                    "bytes": 8, "seconds": seconds})
+        return calibrate(sonde, "network", document)["network"]["collectives"]
+
+    assert with_allreduce("off_node", 9e-6) == with_allreduce("on_node", 1e-6)
+
+
+def test_noise_cannot_make_further_messages_free(sonde):
+    document = timings("off_node")
+    for sample in document["samples"]:
+        if (sample["test"], sample["messages"]) == ("exchange", 1) and sample["bytes"] > 1e5:
+            sample["seconds"] *= 26
+    link = calibrate(sonde, "network", document)["network"]["off_node"]
+    assert link["further_message"]["steps"][-1]["bytes_per_second"] == approx(8e9, rel=0.15)
+
+
+def test_a_message_that_is_quicker_alone_than_among_many_is_no_poor_fit(sonde):
+    document = timings("on_node")
+    document["samples"] = [sample for sample in document["samples"] if sample["test"] != "crowd"]
+    for sample in document["samples"]:
+        sample["seconds"] *= 4 if sample["messages"] > 1 else 1
+    link = calibrate(sonde, "network", document)["network"]["on_node"]
+    assert link["halo_fit"]["max_error"] < 0.01
+
+
+def test_a_calibration_that_was_short_of_cpus_says_so_first_and_so_do_its_predictions(sonde):
+    calibrate(sonde, "network", timings("on_node"))
+    document = timings("off_node")
+    for sample in document["samples"]:
+        sample["cpu_wait"] = 0.5 if sample["test"] == "crowd" else 0
+    assert calibrate(sonde, "network", document)["network"]["off_node"]["cpu_wait"] == 0.5
+    said = sonde("calibrate", "network", "--timings", "timings.json").expect().stderr
+    assert said.startswith("The calibration between nodes is spoilt")
+    options = ["predict", synthetic_run(sonde, "--ranks", "8"), "--machine", "m.json", "--ranks"]
+    assert sonde(*options, "64").expect().stdout.startswith(
+        "Do not rely on this prediction\n  - The calibration between nodes is spoilt")
+    assert sonde(*options, "8").expect().stdout.startswith("Weak scaling")
+
+
 def test_one_node_is_measured_and_the_rest_said_not_to_be(sonde, mpi):
     compiler = shlex.join([str(mpi.tool("mpicc")), *["-mpi-abi"] * mpi.has("abi"),
                            f"-Wl,-rpath,{mpi.prefix / 'lib'}"])
@@ -68,6 +110,7 @@ def test_one_node_is_measured_and_the_rest_said_not_to_be(sonde, mpi):
     network = json.loads((sonde.directory / "m.json").read_text())["network"]
     assert network["off_node"] is None and "Between nodes: not measured" in result.stderr
     assert network["on_node"]["one_way"]["fit"]["samples"] >= 4 and len(network["collectives"]) == 6
+    assert 0 <= network["on_node"]["cpu_wait"] <= 1
     assert not result.stdout and [path.name for path in sonde.directory.iterdir()] == ["m.json"]
 
 

@@ -86,6 +86,17 @@ def test_ranks_that_are_late_by_turns_cost_more_at_scale_and_one_slow_rank_does_
     assert growth(run) < 1.05 and growth(synthetic_run(sonde, "--late-rank", "-1")) > 1.5
 
 
+def test_the_range_allows_for_what_ranks_on_a_node_cost_each_other(sonde, run):
+    def ends(per_node):
+        [row] = predict(sonde, run, "--ranks", "64", "--per-node", per_node, "--term", "halo=0",
+                        "--term", "collectives=0", "--term", "waiting=0")["predictions"]
+        return row["low_seconds"] / row["seconds"], row["high_seconds"] / row["seconds"]
+
+    assert ends("16") == approx((0.97, 1.03), abs=0.005)
+    assert ends("32") == approx((0.97, 1.18), abs=0.005)
+    assert ends("8") == approx((0.84, 1.03), abs=0.005)
+
+
 def test_another_network(sonde, run):
     slow = machine(sonde, off_node=link(10 * OFF, 0.01 / BYTE))
     moved = predict(sonde, run, "--ranks", "64", "--machine", slow, "--recorded-on", machine(sonde))
@@ -122,6 +133,22 @@ def test_a_check_scores_a_run_that_the_model_has_not_seen(sonde, run):
     assert check["error"] == approx(row["seconds"] / 20 - 1) == -found["mean_error"]
     text = sonde("predict", run, "--machine", machine(sonde), "--check", slower).expect().stdout
     assert f"{check['error']:+.1%}" in text
+
+
+def test_a_run_of_other_steps_is_scaled_openly_and_not_against_the_users_word(sonde, run):
+    shorter = synthetic_run(sonde, "--ranks", "128", "--seconds", "5")
+    found = predict(sonde, run, "--check", shorter)
+    assert found["checks"][0]["step_factor"] == 2 and "multiplied by 2" in found["warnings"][0]
+    [told] = predict(sonde, run, "--check", shorter, "--iterations", "100")["checks"]
+    assert (told["step_factor"], told["measured_seconds"]) == (1, approx(5))
+
+
+def test_a_run_without_a_steady_step_is_not_to_be_relied_on(sonde, run):
+    few = synthetic_run(sonde, "--rate", "1", "--seconds", "1")
+    [reason] = predict(sonde, few)["unreliable_because"]
+    assert "no steady step" in reason
+    assert not predict(sonde, few, "--iterations", "1")["unreliable_because"]
+    assert not predict(sonde, run)["unreliable_because"]
 
 
 @pytest.mark.parametrize("per_node, overhead, formula, allreduce", [

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import os
+import sys
 
 import pytest
 from pytest import approx
@@ -99,6 +101,25 @@ def test_a_run_that_failed_is_said_to_have(sonde):
     job = OPENMPI.launch(2, OPENMPI.compile("ring.c"))
     run = sonde.record(["sh", "-c", '"$@"; exit 3', "-", *job], status=3)
     assert any("status 3" in text for text in predict(sonde, run.folder, *UNTIMED)["warnings"])
+
+
+def test_a_recording_that_was_short_of_cpus_is_not_to_be_relied_on(sonde):
+    cpu = min(os.sched_getaffinity(0))
+    program = OPENMPI.compile(ROOT / "bench" / "programs" / "fe_solver.c", INCLUDE)
+    run = sonde.record(OPENMPI.launch(4, "taskset", "-c", cpu, program, "weak", EDGE, 0, 2000, 0))
+    text = sonde("predict", run.folder, "--machine", machine(sonde)).expect().stdout
+    assert text.startswith("Do not rely on this prediction\n")
+    assert "was short of CPUs" in " ".join(text.split())
+
+
+def test_a_loop_that_is_counted_differently_at_two_sizes_does_not_scale_a_check(sonde):
+    """mpi4py's allreduce of objects is sends, and makes more of them on more ranks."""
+    script = ROOT / "bench" / "programs" / "spectral.py"
+    small, large = (sonde.record(OPENMPI.launch(ranks, sys.executable, script, 256, 15))
+                    for ranks in (2, 4))
+    found = predict(sonde, small.folder, "--check", large.folder, "--scaling", "strong")
+    assert found["checks"][0]["step_factor"] == 1
+    assert not any("multiplied" in text or "axes" in text for text in found["warnings"])
 
 
 MESSAGE = 1000 * BYTE

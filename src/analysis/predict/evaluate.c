@@ -150,6 +150,7 @@ int model_evaluate(const struct model *model, const struct scenario *scenario,
             messages_price(&messages, &layout, &scenario->network,
                            scenario->as_recorded ? row->algorithms : model->request->algorithms);
         memcpy(row->algorithms, price.algorithms, sizeof row->algorithms);
+        row->all_to_all = price.all_to_all;
         set_computation(model, scenario, &price, row->parts);
         set_communication(model, &messages, &price, row->parts);
     }

@@ -12,8 +12,6 @@ static const double STRONG_EXPONENT = -0.5, SHRUNK_FACE = 0.9;
 /* By this share, a calibration may overrate the messages of a run on the same network. */
 static const double CALIBRATION_SLACK = 0.25;
 
-static const double USUAL_EMPTY_KERNEL = 2e-6;
-
 static int compare_runs(const void *left, const void *right)
 {
     const struct workload *a = left, *b = right;
@@ -48,10 +46,18 @@ static int read_runs(struct model *model, struct error *err)
     return 0;
 }
 
+bool model_steps_differ(const struct model *model, const struct workload *run)
+{
+    const struct workload *base = model->base;
+    return !model->request->iterations && run->iterations && base->iterations &&
+           run->iterations != base->iterations && !workloads_share_steps(base, run);
+}
+
 double model_step_ratio(const struct model *model, const struct workload *run)
 {
-    return run->iterations && model->base->iterations ? model->base->iterations / run->iterations
-                                                      : 1;
+    bool counted = workloads_count_alike(model->base, run);
+    return counted && model_steps_differ(model, run) ? model->base->iterations / run->iterations
+                                                     : 1;
 }
 
 /* Sizes of messages are exact, and so are asked first. */
@@ -117,10 +123,9 @@ static void fit_scaling(struct model *model)
         model->host_serial = fit_serial(model, false);
         model->kernel_serial = fit_serial(model, true);
     } else if (base->kernels > 0) {
-        double empty = request->gpu ? request->gpu->empty_kernel_seconds : NAN;
         model->host_serial = base->kernels > base->host;
         model->kernel_serial =
-            fmin(base->launches * (isnan(empty) ? USUAL_EMPTY_KERNEL : empty) / base->kernels, 1);
+            fmin(base->launches * gpu_empty_kernel_seconds(request->gpu) / base->kernels, 1);
     }
     if (model->several_sizes && model->strong == model->looks_strong)
         fit_sizes(model, small);
@@ -242,6 +247,7 @@ bool model_may_be_butterfly(const struct model *model)
 bool model_may_be_periodic(const struct model *model)
 {
     const struct lattice *lattice = small_lattice(model);
+    bool counted = model->request->iterations || !model->base->bare_count;
     return lattice && !model->request->growth.boundaries &&
-           lattice->directions.items->messages >= 2 * model->iterations;
+           (!counted || lattice->directions.items->messages >= 2 * model->iterations);
 }

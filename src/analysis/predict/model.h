@@ -53,7 +53,9 @@ struct scenario model_scenario(const struct model *model, int32_t ranks);
 int model_evaluate(const struct model *model, const struct scenario *scenario,
                    struct prediction_row *row, struct error *err);
 
-/* What scales a run's times to the base's number of steps. */
+/* Whether a run seems to have made another number of steps than the base; and what scales its times
+ * to the base's, which is 1 unless both counts are sound. */
+bool model_steps_differ(const struct model *model, const struct workload *run);
 double model_step_ratio(const struct model *model, const struct workload *run);
 
 /* What a small grid left open, and the request did not settle. */
@@ -65,7 +67,15 @@ bool model_may_be_periodic(const struct model *model);
 void model_range(const struct model *model, const struct scenario *scenario,
                  struct prediction_row *row);
 
-/* In remarks.c: adds the assumptions and the warnings. */
-void model_remarks(const struct model *model, struct prediction *prediction);
+/* In assumptions.c. `row` is the largest that was predicted. */
+void model_assume(const struct model *model, const struct prediction_row *row, sentences *list);
+
+/* In warnings.c. The first needs a base, and the prediction's rows and scores. */
+void model_warn(const struct model *model, struct prediction *prediction);
+void model_warn_of_check(const struct model *model, const struct workload *run,
+                         struct prediction *prediction);
+
+/* In predict.c. */
+void sentences_add(sentences *list, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -2,6 +2,7 @@
 #include "analysis/predict/model.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -49,10 +50,11 @@ static int score(const struct job *job, const struct workload *run, bool as_reco
     double ratio = 1;
     if (model->base)
         ratio = model_step_ratio(model, run);
-    else if (run->iterations)
+    else if (run->iterations && !model->request->iterations)
         ratio = fmax(model->iterations, 1) / run->iterations;
     *result = (struct prediction_score){run->name, .seconds = run->elapsed * ratio,
-                                        .computation = workload_computation(run) * ratio};
+                                        .computation = workload_computation(run) * ratio,
+                                        .step_factor = ratio};
     int status = as_recorded ? model_evaluate(model, &scenario, &result->predicted, err)
                              : finish_row(job, &scenario, &result->predicted, err);
     result->error = result->predicted.seconds / result->seconds - 1;
@@ -88,8 +90,10 @@ static int score_check(struct job *job, const struct profile *profile, struct er
                                "%s is one of the runs that the model is made from, so it "
                                "cannot check the model",
                                profile->name);
-    if (status == 0 && (status = score(job, &run, false, &result, err)) == 0)
+    if (status == 0 && (status = score(job, &run, false, &result, err)) == 0) {
         VEC_PUSH(&job->prediction->checks, result);
+        model_warn_of_check(&job->model, &run, job->prediction);
+    }
     workload_clear(&run);
     return status;
 }
@@ -143,6 +147,16 @@ static void find_limits(struct job *job)
     prediction->fastest = job->model.strong && fastest < ranks ? fastest : 0;
 }
 
+static const struct prediction_row *largest_row(const struct prediction *prediction)
+{
+    const struct prediction_row *largest = NULL;
+    VEC_FOR (row, &prediction->rows)
+        largest = !largest || row->ranks > largest->ranks ? row : largest;
+    VEC_FOR (check, &prediction->checks)
+        largest = !largest || check->predicted.ranks > largest->ranks ? &check->predicted : largest;
+    return largest;
+}
+
 static int work(struct job *job, struct error *err)
 {
     const struct model *model = &job->model;
@@ -165,7 +179,9 @@ static int work(struct job *job, struct error *err)
         if (score_check(job, *profile, err) != 0)
             return -1;
     find_limits(job);
-    model_remarks(model, prediction);
+    model_assume(model, largest_row(prediction), &prediction->assumptions);
+    if (model->base)
+        model_warn(model, prediction);
     return 0;
 }
 
@@ -178,6 +194,14 @@ struct prediction *predict(const struct predict_request *request, struct error *
     }
     model_clear(&job.model);
     return job.prediction;
+}
+
+void sentences_add(sentences *list, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    VEC_PUSH(list, text_vformat(format, arguments));
+    va_end(arguments);
 }
 
 static void free_sentences(sentences *list)
@@ -196,5 +220,6 @@ void prediction_destroy(struct prediction *prediction)
     free(prediction->checks.items);
     free_sentences(&prediction->assumptions);
     free_sentences(&prediction->warnings);
+    free_sentences(&prediction->unreliable);
     free(prediction);
 }

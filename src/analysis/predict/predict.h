@@ -55,7 +55,7 @@ struct predict_request {
     enum staging staging;
 
     const char *terms[PARTS]; /* expressions for a step */
-    double iterations;        /* of the largest run */
+    double iterations;        /* of every run */
     double least_efficiency;  /* at which scaling still pays */
 };
 
@@ -65,6 +65,7 @@ struct prediction_row {
     int axes; /* 0 without a grid */
     int32_t dims[GRID_MAX_AXES];
     double parts[PARTS];
+    double all_to_all; /* of those, in the library's all-to-all calls */
     double seconds;
     double low, high; /* NaN without a run */
     double efficiency;
@@ -76,7 +77,8 @@ struct prediction_score {
     const char *name;
     struct prediction_row predicted;
     double seconds, computation;
-    double error; /* predicted / measured - 1 */
+    double step_factor; /* by which those two were multiplied */
+    double error;       /* predicted / measured - 1 */
 };
 
 typedef VEC(char *) sentences;
@@ -96,7 +98,8 @@ struct prediction {
     int32_t surely_until; /* as `pays_until`, at the high end of the range */
 
     sentences assumptions;
-    sentences warnings; /* reasons to doubt it */
+    sentences warnings;   /* reasons to doubt it */
+    sentences unreliable; /* reasons not to use it at all */
 };
 
 /* The result refers to the profiles' names. */

@@ -156,6 +156,7 @@ struct price messages_price(const struct messages *messages, const struct layout
         double seconds =
             operation->calls * collective_seconds(network, kind, operation->bytes, group, &used);
         *(operation->by_hand ? &price.halo : &price.collectives) += seconds;
+        price.all_to_all += !operation->by_hand && kind == KIND_ALLTOALL ? seconds : 0;
         if (!operation->by_hand && seconds > costliest[kind]) {
             costliest[kind] = seconds;
             price.algorithms[kind] = used;

@@ -7,6 +7,7 @@
 /* Over the whole run. */
 struct price {
     double halo, collectives;
+    double all_to_all;      /* of `collectives` */
     double messages, bytes; /* that the busiest rank sends to its neighbours */
 
     /* For each kind, that of its costliest calls; NULL for a kind that is not called. */

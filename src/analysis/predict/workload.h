@@ -11,6 +11,10 @@ struct workload {
     struct layout layout;
     struct messages messages;
     double iterations; /* of the time-step loop; 0 if none was found */
+    bool bare_count;   /* which may be a multiple of the steps */
+    uint32_t marker;   /* the site that they were counted at */
+    double in_loop;    /* the loop's share of the time */
+    double cpu_wait;   /* the share of its time that the mean rank waited for a CPU; 0 if unknown */
 
     /* These add up to `elapsed`, which is the longest rank's. */
     double host, kernels, copies, communication;
@@ -26,6 +30,12 @@ struct workload {
 /* Refuses a run that is incomplete. The profile must outlive it. Clear it even on failure. */
 int workload_read(struct workload *workload, const struct profile *profile, struct error *err);
 void workload_clear(struct workload *workload);
+
+/* Whether some MPI function keeps step with the shorter loop, and is called as often in both. */
+bool workloads_share_steps(const struct workload *a, const struct workload *b);
+
+/* Whether both loops were counted in whole steps, at the same call of the same function. */
+bool workloads_count_alike(const struct workload *a, const struct workload *b);
 
 static inline double workload_computation(const struct workload *workload)
 {

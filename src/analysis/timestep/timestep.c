@@ -154,20 +154,23 @@ static uint64_t count_by_request(const struct search *search)
     return 0;
 }
 
-static uint64_t count_iterations(const struct search *search)
+static uint64_t count_iterations(const struct search *search, bool *bare)
 {
     uint64_t count = count_by_divisor(search, false);
     if (!count)
         count = count_by_divisor(search, true);
     if (count)
         return count;
-    if (!search->first || is_collective(profile_site_call(search->profile, search->marker)))
+    if (is_collective(profile_site_call(search->profile, search->marker)))
+        return search->calls;
+    if ((*bare = !search->first))
         return search->calls;
     if ((count = count_by_request(search)))
         return count;
     uint64_t burst = first_burst(search);
     if (!burst || burst > 2 * search->widest || (burst > search->widest && !set_up_calls(search)))
         burst = 1;
+    *bare = burst == 1;
     const struct profile_options *options = &search->profile->options;
     return (search->calls - (options->from > 0 ? 0 : set_up_calls(search))) / burst;
 }
@@ -259,7 +262,7 @@ static void *compute(struct analysis_context *context)
     if (!search.calls || search.rank->totals.count / search.calls > MOST_CALLS_A_MARK)
         return NULL;
     loop.marker = search.marker;
-    loop.iterations = count_iterations(&search);
+    loop.iterations = count_iterations(&search, &loop.bare);
     find_span(&search, &loop);
     if (loop.iterations < FEWEST_ITERATIONS || !fills_span(&search, &loop) ||
         !others_keep_step(profile, loop.iterations))

@@ -43,7 +43,7 @@
      .help = "Replace a part's time a step, as in 'collectives=22.1us*nodes+146us'. May be "       \
              "repeated"},                                                                          \
     {.name = "iterations", .type = SETTING_INTEGER, .argument = "N", .min = 1, .max = 1e15,        \
-     .help = "The steps of the largest run, if its loop was not found or was miscounted"},         \
+     .help = "The steps that each run made, if its loop was not found or was miscounted"},         \
     {.name = "efficiency", .type = SETTING_NUMBER, .argument = "PERCENT", .fallback = "50",        \
      .min = 1, .max = 100, .help = "The efficiency below which scaling stops paying"}
 // clang-format on

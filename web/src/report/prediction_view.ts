@@ -49,6 +49,7 @@ export interface Prediction {
   inputs: Measured[];
   checks: Check[];
   mean_error: format.Value;
+  unreliable_because: string[];
   warnings: string[];
   assumptions: string[];
 }
@@ -154,8 +155,14 @@ function checkTable(rows: Check[]): Child {
   });
 }
 
+function headline({ unreliable_because, warnings }: Prediction): string {
+  if (unreliable_because.length) return "Do not rely on this prediction";
+  return warnings.length ? "An uncertain prediction" : "A prediction";
+}
+
 export function predictionView(prediction: Prediction): Child {
-  const { inputs, checks, warnings } = prediction;
+  const { inputs, checks } = prediction;
+  const warnings = [...prediction.unreliable_because, ...prediction.warnings];
   const rows = bySize(prediction);
   const largest = rows.at(-1);
   const sources = inputs.map(
@@ -173,7 +180,7 @@ export function predictionView(prediction: Prediction): Child {
         { class: !warnings.length && "good" },
         h(
           "div",
-          h("h2", warnings.length ? "An uncertain prediction" : "A prediction"),
+          h("h2", headline(prediction)),
           h("p", prediction.limit.text),
         ),
         figures([

@@ -13,10 +13,14 @@
  */
 static const double LEAST_FURTHER = 1e-3;
 
+/* Of its bytes' time at the best rate that was measured: the least that a message adds. */
+static const double LEAST_OF_BEST_RATE = 0.9;
+
 struct sample {
     const char *test, *link;
     int ranks, messages, bytes;
     double seconds;
+    double cpu_wait; /* below 0 if not measured */
 };
 
 typedef VEC(struct sample) sample_list;
@@ -47,24 +51,62 @@ static struct curve fit_single(const sample_list *samples, const char *test, con
     return curve_fit(points.items, points.count);
 }
 
-/* At each size, the slope from one message to the most that were timed. */
+/* Seconds a byte, by the quickest exchange of messages of at least `bytes`. */
+static double least_per_byte(const sample_list *samples, const char *link, double bytes)
+{
+    double least = INFINITY;
+    VEC_FOR (sample, samples)
+        if ((is(sample, "exchange", link) || is(sample, "one_way", link)) && sample->bytes >= bytes)
+            least = fmin(least, sample->seconds / sample->messages / sample->bytes);
+    return LEAST_OF_BEST_RATE * least;
+}
+
+/* At each size, the slope from one message to the most that were timed. It is a difference of two
+ * noisy times, so it is kept from claiming a rate that nothing showed. */
 static struct curve fit_further(const sample_list *samples, const char *link)
 {
     struct points points = {0};
+    double least = 0;
     VEC_FOR (one, samples) {
-        if (!is(one, "exchange", link) || one->messages != 1)
+        if (!is(one, "exchange", link) || one->messages != 1 || points.count == CURVE_MAX_POINTS)
             continue;
         const struct sample *most = one;
         VEC_FOR (other, samples)
             if (other->bytes == one->bytes && other->messages > most->messages &&
                 is(other, "exchange", link))
                 most = other;
-        if (most != one)
-            add_point(&points, one->bytes,
-                      fmax((most->seconds - one->seconds) / (most->messages - 1),
-                           LEAST_FURTHER * one->seconds));
+        if (most == one)
+            continue;
+        least = least_per_byte(samples, link, one->bytes);
+        add_point(&points, one->bytes,
+                  fmax((most->seconds - one->seconds) / (most->messages - 1), least * one->bytes));
     }
-    return curve_fit(points.items, points.count);
+    struct curve curve = curve_fit(points.items, points.count);
+    if (curve.count) {
+        struct curve_step *last = &curve.steps[curve.count - 1];
+        double steeper = fmax(least - last->per_byte, 0);
+        last->per_byte += steeper;
+        last->latency = fmax(last->latency - steeper * points.items[points.count - 1].bytes, 0);
+    }
+    return curve;
+}
+
+/* The mean over a test's timings, for the worst test; NaN if it was not measured. */
+static double cpu_wait_of(const sample_list *samples, const char *link)
+{
+    static const char *const tests[] = {"one_way", "exchange", "crowd"};
+    double worst = NAN;
+    for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
+        double sum = 0, count = 0;
+        VEC_FOR (sample, samples) {
+            if (is(sample, tests[i], link) && sample->cpu_wait >= 0) {
+                sum += fmin(sample->cpu_wait, 1);
+                count++;
+            }
+        }
+        worst = count ? fmax(worst, sum / count) : worst;
+    }
+    return worst;
 }
 
 static int32_t senders_in(const struct sample *sample, enum side side)
@@ -115,6 +157,7 @@ static json_t *fit_link(const sample_list *samples, enum side side)
         json_object_set_new(object, link_curve_key(side, i),
                             link->curves[i].count ? curve_json(&link->curves[i]) : json_null());
     json_object_set_new(object, "halo_fit", fit_json(link->halo));
+    json_object_set_new(object, "cpu_wait", json_measured(cpu_wait_of(samples, name)));
     return object;
 }
 
@@ -144,11 +187,11 @@ static void put_collective(json_t *calls, enum collective_kind kind, const sampl
 static int read_samples(sample_list *samples, const json_t *rows, struct error *err)
 {
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        struct sample sample;
-        if (json_unpack(json_array_get(rows, i), "{s:s, s:s, s:i, s:i, s:i, s:F}", "test",
+        struct sample sample = {.cpu_wait = -1};
+        if (json_unpack(json_array_get(rows, i), "{s:s, s:s, s:i, s:i, s:i, s:F, s?F}", "test",
                         &sample.test, "link", &sample.link, "ranks", &sample.ranks, "messages",
-                        &sample.messages, "bytes", &sample.bytes, "seconds",
-                        &sample.seconds) != 0 ||
+                        &sample.messages, "bytes", &sample.bytes, "seconds", &sample.seconds,
+                        "cpu_wait", &sample.cpu_wait) != 0 ||
             sample.ranks < 2 || sample.messages < 1 || sample.bytes < 1 ||
             !(sample.seconds > 1e-12 && sample.seconds < 1e6))
             return error_set(err, "sample %zu is not as the network benchmark writes them", i + 1);
@@ -157,11 +200,15 @@ static int read_samples(sample_list *samples, const json_t *rows, struct error *
     return 0;
 }
 
+/* The collectives and the job's size are always those of the calibration between nodes, if any. */
 static int fit_all(json_t *object, const sample_list *samples, const json_t *earlier, int per_node,
                    struct error *err)
 {
+    static const char *const of_job[] = {"ranks", "nodes", "ranks_per_node", "collectives"};
+    bool kept = false;
     for (enum side side = 0; side < SIDES; side++) {
         json_t *link = fit_link(samples, side);
+        kept |= side == OFF_NODE && !link && json_is_object(json_object_get(earlier, "off_node"));
         if (!link)
             link = json_incref(json_object_get(earlier, side_keys[side]));
         json_object_set_new(object, side_keys[side], link ? link : json_null());
@@ -171,6 +218,9 @@ static int fit_all(json_t *object, const sample_list *samples, const json_t *ear
     json_t *calls = json_put_object(object, "collectives");
     for (enum collective_kind kind = 0; result == 0 && kind < COLLECTIVE_KINDS; kind++)
         put_collective(calls, kind, samples, &network, per_node);
+    for (size_t i = 0; kept && i < sizeof of_job / sizeof *of_job; i++)
+        if (json_object_set(object, of_job[i], json_object_get(earlier, of_job[i])) != 0)
+            json_object_del(object, of_job[i]);
     network_clear(&network);
     return result;
 }

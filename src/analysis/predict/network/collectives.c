@@ -279,7 +279,7 @@ double collective_seconds(const struct network *network, enum collective_kind ki
             *algorithm = each;
         }
     }
-    /* What a collective took within one node says nothing about its stages between nodes. */
-    return least *
-           (network->links[farthest(&call)].measured ? correction_for(network, kind, bytes) : 1);
+    /* What a collective took within one node says nothing about two, nor the other way round. */
+    enum side timed = network->links[OFF_NODE].measured ? OFF_NODE : ON_NODE;
+    return least * (farthest(&call) == timed ? correction_for(network, kind, bytes) : 1);
 }

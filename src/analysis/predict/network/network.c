@@ -4,6 +4,8 @@
 #include "analysis/predict/network/collectives.h"
 #include "base/json_file.h"
 #include "base/limits.h"
+#include "base/memory.h"
+#include "base/units.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,6 +15,9 @@ static const struct curve_step USUAL_NETWORK = {0, 1.5e-6, 1 / 12.5e9};
 
 /* Beyond these, a measurement says more about noise than about an algorithm. */
 static const double LEAST_FACTOR = 0.5, MOST_FACTOR = 4;
+
+/* From these shares, a calibration has measured something other than the link. */
+static const double SPOILING_WAIT = 0.15, SPOILING_ERROR = 0.5;
 
 const char *const side_keys[SIDES] = {"on_node", "off_node"};
 
@@ -32,12 +37,26 @@ struct message_cost network_cost(const struct network *network, enum side side, 
     /* More cores bring more caches and memory channels, but no more adapters. */
     if (side == ON_NODE && per_node > link->senders)
         shared *= link->senders / per_node;
-    return (struct message_cost){fmax(whole - own, 0), own, shared};
+    return (struct message_cost){whole - own, own, shared};
 }
 
 double cost_seconds(struct message_cost cost, double messages, double senders)
 {
     return messages > 0 ? cost.start + messages * fmax(cost.own, senders * cost.shared) : 0;
+}
+
+char *link_spoilt(const struct network_link *link, enum side side)
+{
+    const char *where = side == ON_NODE ? "within a node" : "between nodes";
+    if (link->cpu_wait > SPOILING_WAIT)
+        return xformat("The calibration %s is spoilt: its ranks waited for a CPU for %s of the "
+                       "time. Calibrate again on idle nodes, with a core for each rank.",
+                       where, units_percent(link->cpu_wait).text);
+    if (fit_mean(link->halo) > SPOILING_ERROR)
+        return xformat("The calibration %s is spoilt: it misses its own timings by %s on average. "
+                       "Calibrate again on idle nodes, without --quick.",
+                       where, units_percent(fit_mean(link->halo)).text);
+    return NULL;
 }
 
 /* With nothing else known, one rank's bytes fill the adapter. */
@@ -62,6 +81,7 @@ static int read_link(struct network_link *link, enum side side, const json_t *ob
     double senders = json_number_value(json_object_get(object, "senders"));
     link->senders = senders >= 1 && senders < LIMIT_RANKS ? (int32_t)senders : LIMIT_RANKS;
     link->halo = fit_from_json(json_object_get(object, "halo_fit"));
+    link->cpu_wait = fmin(fmax(json_number_value(json_object_get(object, "cpu_wait")), 0), 1);
     for (enum link_curve i = 0; link->measured && i < LINK_CURVES; i++) {
         const json_t *curve = json_object_get(object, link_curve_key(side, i));
         if ((i == CURVE_ONE_WAY || (curve && !json_is_null(curve))) &&

@@ -26,7 +26,8 @@ struct network_link {
     bool measured;
     int32_t senders; /* the ranks of a node that sent at once */
     struct curve curves[LINK_CURVES];
-    struct fit_quality halo; /* of link_exchange, with 1 to 26 neighbours */
+    struct fit_quality halo; /* of cost_seconds, with 1 to 26 neighbours */
+    double cpu_wait;         /* the share of its timings spent waiting for a CPU; 0 if unknown */
 };
 
 /* How much longer than its model a collective took. */
@@ -41,7 +42,8 @@ struct network {
 };
 
 /* Messages sent together take the longest `start`, and then the sum of their `own` over a rank or
- * of their `shared` over a node, whichever is more. */
+ * of their `shared` over a node, whichever is more. `start` is below 0 where one message alone is
+ * quicker than one of many, as when it fits in a cache. */
 struct message_cost {
     double start, own, shared;
 };
@@ -52,6 +54,9 @@ struct message_cost network_cost(const struct network *network, enum side side, 
 
 /* Seconds for `senders` ranks of a node to each exchange `messages` messages at once. */
 double cost_seconds(struct message_cost cost, double messages, double senders);
+
+/* A sentence on why the link's calibration is of no use, which the caller frees; or NULL. */
+char *link_spoilt(const struct network_link *link, enum side side);
 
 /* Keys of the machine file. */
 extern const char *const side_keys[SIDES];
