@@ -89,7 +89,8 @@ def test_ranks_that_are_late_by_turns_cost_more_at_scale_and_one_slow_rank_does_
 def test_the_range_allows_for_what_ranks_on_a_node_cost_each_other(sonde, run):
     def ends(per_node):
         [row] = predict(sonde, run, "--ranks", "64", "--per-node", per_node, "--term", "halo=0",
-                        "--term", "collectives=0", "--term", "waiting=0")["predictions"]
+                        "--term", "collectives=0", "--term", "waiting=0", "--term",
+                        "other=0")["predictions"]
         return row["low_seconds"] / row["seconds"], row["high_seconds"] / row["seconds"]
 
     assert ends("16") == approx((0.97, 1.03), abs=0.005)
