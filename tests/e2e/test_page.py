@@ -229,3 +229,5 @@ def test_diff_shows_both_runs(visit, solver):
     assert page.locator(".meters").count() == page.locator("canvas").count() == 2
     row = {row["Name"]: row for row in page.rows("calls")}["MPI_Sendrecv"]
     assert (row["A"], row["B"], row["Change"]) == ("500 ms", "750 ms", "+250 ms")
+    memory = {row["Name"]: row for row in page.rows("totals")}["Peak memory of a rank"]
+    assert memory["A"].endswith(" MiB")

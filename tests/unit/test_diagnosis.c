@@ -182,6 +182,22 @@ static void a_cycle_of_ten_thousand_fits_a_screen(void **state)
     release(context);
 }
 
+static void a_cut_list_of_unfinished_ranks_keeps_the_odd_one_out(void **state)
+{
+    (void)state;
+    struct memory_run *run = begin(5000, 0);
+    for (int32_t rank = 0; rank < 5000; rank++)
+        wait_in(run, rank, rank == 4999 ? RECV : BARRIER, 9000, PEER_NONE);
+    struct analysis_context *context = finish(run, AT(10000));
+    struct report *report = report_create(context->profile, NULL, NULL);
+    json_t *document = report_document(report), *rows = json_object_get(document, "unfinished");
+    assert_int_equal(json_array_size(rows), 4096);
+    assert_int_equal(json_integer_value(json_object_get(json_array_get(rows, 4095), "rank")), 4999);
+    json_decref(document);
+    report_destroy(report);
+    release(context);
+}
+
 /* Both are outside MPI, but rank 2 has left the call that rank 1 never began. */
 static void counts_tell_who_never_entered(void **state)
 {
@@ -453,6 +469,7 @@ int main(void)
         cmocka_unit_test(a_symptom_leads_only_with_seconds_of_its_own),
         cmocka_unit_test(a_slow_node_is_told_from_uneven_work),
         cmocka_unit_test(a_cycle_of_ten_thousand_fits_a_screen),
+        cmocka_unit_test(a_cut_list_of_unfinished_ranks_keeps_the_odd_one_out),
         cmocka_unit_test(counts_tell_who_never_entered),
         cmocka_unit_test(kinds_of_waiting),
         cmocka_unit_test(a_function_is_not_blamed_for_a_few_samples),
