@@ -51,7 +51,7 @@ static int write_diff(const struct settings *settings, const struct diff_format 
     return -1;
 }
 
-/* Returns an exit status. The run's profile is gone again afterwards. */
+/* Returns an exit status. The first run's profile is gone before the second is read. */
 static int add_run(const struct settings *settings, const struct diff_format *format,
                    enum diff_side side, struct diff *diff, json_t *reports, struct error *err)
 {
@@ -66,8 +66,10 @@ static int add_run(const struct settings *settings, const struct diff_format *fo
     diff_add_run(diff, side, context);
     if (format->describe)
         json_array_append_new(reports, format->describe(context));
-    analysis_destroy(context);
-    profile_destroy(profile);
+    if (side == DIFF_BEFORE || command_must_free) {
+        analysis_destroy(context);
+        profile_destroy(profile);
+    }
     return EXIT_SUCCESS;
 }
 

@@ -126,7 +126,15 @@ void report_destroy(struct report *report)
     free(report->gaps.items);
     free(report->cuts.items);
     names_clear(&report->texts);
+    json_decref(report->kept);
     free(report);
+}
+
+const json_t *report_keep(struct report *report, json_t *document)
+{
+    json_decref(report->kept);
+    report->kept = document;
+    return document;
 }
 
 void report_prepare(struct report *report)

@@ -48,6 +48,7 @@ struct report {
     VEC(struct report_gap) gaps;          /* see report_gaps */
     VEC(struct report_cut) cuts;          /* see report_limit */
     struct names texts;
+    json_t *kept; /* see report_keep */
 };
 
 /* `profile` and what `options` (or NULL) points to must outlive the report. Fails if the options
@@ -61,6 +62,9 @@ void report_prepare(struct report *report);
 
 /* The JSON document, which the caller releases with json_decref. */
 json_t *report_document(struct report *report);
+
+/* Takes a document until the next one or the report's end, which a command need not wait for. */
+const json_t *report_keep(struct report *report, json_t *document);
 
 void report_print(struct report *report, FILE *out);
 void report_print_summary(struct report *report, FILE *out);

@@ -36,6 +36,9 @@ struct section {
     /* Sets its key in `document`, and may add to what earlier sections made. */
     void (*json)(struct report *report, json_t *document);
 
+    /* Its JSON needs neither sync time nor an earlier section's, so it is made while sync time is
+     * worked out. */
+    bool early;
     /* One table, with its header. Nothing is cut. */
     void (*csv)(struct report *report, struct csv_out *csv);
 };

@@ -3,10 +3,7 @@
 
 static int write_html(struct report *report, FILE *out, struct error *err)
 {
-    json_t *document = page_document(report);
-    int result = page_write(document, out, err);
-    json_decref(document);
-    return result;
+    return page_write(report_keep(report, page_document(report)), out, err);
 }
 
 const struct report_format format_html = {.name = "html", .write = write_html};

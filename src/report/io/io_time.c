@@ -37,17 +37,19 @@ static void push_band(json_t *bands, const struct io_timeline *timeline,
     json_put_integer(band, "first_rank", first);
     json_put_integer(band, "last_rank", end - 1);
     json_t *shares = json_put_array(band, "io_share");
-    double *seconds = xcalloc(chart->bins, sizeof *seconds), ranks = 0;
+    struct io_flow *sums = xcalloc(timeline->axis.bins, sizeof *sums);
+    double ranks = 0;
     for (int32_t rank = first; rank < end; rank++) {
-        const struct io_flow *series = timeline->ranks[rank];
         ranks += profile_has_rank(timeline->profile, rank);
-        for (uint32_t column = 0; series && column < chart->bins; column++)
-            seconds[column] += io_timeline_column(timeline, series, chart, column).seconds;
+        for (uint32_t bin = 0; timeline->ranks[rank] && bin < timeline->axis.bins; bin++)
+            sums[bin].seconds += timeline->ranks[rank][bin].seconds;
     }
-    for (uint32_t column = 0; column < chart->bins; column++)
+    for (uint32_t column = 0; column < chart->bins; column++) {
+        double seconds = io_timeline_column(timeline, sums, chart, column).seconds;
         json_array_append_new(
-            shares, json_out_number(ranks ? fmin(1, seconds[column] / ranks / chart->width) : NAN));
-    free(seconds);
+            shares, json_out_number(ranks ? fmin(1, seconds / ranks / chart->width) : NAN));
+    }
+    free(sums);
 }
 
 static void put_timeline(struct report *report, json_t *object, const struct io_timeline *timeline)

@@ -248,5 +248,6 @@ const struct section section_health = {
     .text = print_text,
     .node_text = print_text,
     .json = put_json,
+    .early = true,
     .csv = write_csv,
 };

@@ -251,5 +251,6 @@ const struct section section_io = {
     .rank_text = print_rank,
     .summary = print_summary,
     .json = io_put_json,
+    .early = true,
     .csv = io_write_csv,
 };

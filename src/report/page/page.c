@@ -61,16 +61,30 @@ static json_t *job_document(struct report *report)
     return document;
 }
 
+/* Those that need the finished report if there is a `document`, and otherwise the rest. */
+static void put_parts(struct report *report, const json_t *document, json_t *page)
+{
+    for (const struct page_part *const *item = page_parts; *item; item++) {
+        const struct page_part *part = *item;
+        if (document ? !part->build_from : !part->build)
+            continue;
+        json_t *value = NULL;
+        if (report->profile->measured_ranks)
+            value = document ? part->build_from(report, document) : part->build(report);
+        json_object_set_new(page, part->name, value ? value : json_null());
+    }
+}
+
 json_t *page_document(struct report *report)
 {
-    json_t *document = job_document(report);
-    json_t *page = json_put_object(document, "page");
+    json_t *page = json_object();
     json_put_text(page, "version", SONDE_VERSION);
     put_focus(report, page);
-    for (const struct page_part *const *part = page_parts; *part; part++) {
-        json_t *value = report->profile->measured_ranks ? (*part)->build(report, document) : NULL;
-        json_object_set_new(page, (*part)->name, value ? value : json_null());
-    }
+    report_prepare(report);
+    put_parts(report, NULL, page);
+    json_t *document = job_document(report);
+    put_parts(report, document, page);
+    json_object_set_new(document, "page", page);
     return document;
 }
 

@@ -10,9 +10,10 @@
 struct page_part {
     const char *name; /* its key under "page" */
 
-    /* A new value, or NULL without data. `document` is the finished JSON report. Not called for a
-     * run with no measured rank. */
-    json_t *(*build)(struct report *report, const json_t *document);
+    /* One of these gives a new value, or NULL without data. Neither is called for a run with no
+     * measured rank. `build` runs while sync time is worked out, and should not need it. */
+    json_t *(*build)(struct report *report);
+    json_t *(*build_from)(struct report *report, const json_t *document); /* the finished report */
 };
 
 /* report_document with "page" added. The caller releases it with json_decref. */

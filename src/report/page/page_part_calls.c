@@ -32,9 +32,8 @@ static void put_means(json_t *array, const struct profile *profile, bool of_call
     }
 }
 
-static json_t *build(struct report *report, const json_t *document)
+static json_t *build(struct report *report)
 {
-    (void)document;
     const struct profile *profile = report->profile;
     const struct balance *balance = analysis_get(report->analysis, &balance_analysis);
     if (!balance->sites.count || !profile->series.bins)

@@ -222,9 +222,8 @@ static void put_collective_layers(struct report *report, json_t *layers)
     free(operations.items);
 }
 
-static json_t *build(struct report *report, const json_t *document)
+static json_t *build(struct report *report)
 {
-    (void)document;
     json_t *layers = json_array();
     put_pair_layers(report->profile, layers);
     put_collective_layers(report, layers);

@@ -110,4 +110,4 @@ static json_t *build(struct report *report, const json_t *document)
     return details;
 }
 
-const struct page_part page_part_ranks = {.name = "ranks", .build = build};
+const struct page_part page_part_ranks = {.name = "ranks", .build_from = build};

@@ -101,9 +101,8 @@ static void put_strips(json_t *array, const struct strips *strips, bool with_max
     }
 }
 
-static json_t *build(struct report *report, const json_t *document)
+static json_t *build(struct report *report)
 {
-    (void)document;
     static const char *const keys[TABLES] = {"time", "calls", "sites", "functions"};
     const struct profile *profile = report->profile;
     const struct balance *balance = analysis_get(report->analysis, &balance_analysis);

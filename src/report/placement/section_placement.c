@@ -158,5 +158,6 @@ const struct section section_placement = {
     .missing = missing,
     .text = print_text,
     .json = put_json,
+    .early = true,
     .csv = write_csv,
 };

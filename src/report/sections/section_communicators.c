@@ -130,5 +130,6 @@ const struct section section_communicators = {
     .missing = report_needs_mpi,
     .text = print_text,
     .json = put_json,
+    .early = true,
     .csv = write_csv,
 };

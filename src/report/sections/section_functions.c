@@ -225,5 +225,6 @@ const struct section section_functions = {
     .rank_text = print_rank,
     .summary = print_summary,
     .json = put_json,
+    .early = true,
     .csv = write_csv,
 };

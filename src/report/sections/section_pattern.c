@@ -63,5 +63,6 @@ const struct section section_pattern = {
     .missing = missing,
     .text = print_text,
     .json = put_json,
+    .early = true,
     .csv = write_csv,
 };

@@ -174,5 +174,6 @@ const struct section section_series = {
     .node_text = print_text,
     .rank_text = print_text,
     .json = put_json,
+    .early = true,
     .csv = write_csv,
 };

@@ -203,5 +203,6 @@ const struct section section_threads = {
     .node_text = print_node,
     .rank_text = print_rank,
     .json = put_json,
+    .early = true,
     .csv = write_csv,
 };
