@@ -177,7 +177,7 @@ def test_sonde_access(server, sonde):
 
     ada = server.client(access("token", "ada", "admin", "my laptop").expect().stdout.strip())
     assert ada.get("me")["role"] == "admin"
-    access("password", "ada", stdin="from a pipe\n").expect()
+    access("password", "ada", stdin="\ufefffrom a pipe\r\n").expect()
     access("role", "ada", "admin").expect()
     assert log_in(server, user="ada", password="from a pipe").expect().json["role"] == "admin"
     user, token = (line.split("\t") for line in access("list").expect().stdout.splitlines())

@@ -1,6 +1,7 @@
 /* Changes users and tokens straight in the store. */
 #include "cli/serve/manage.h"
 
+#include "base/line_reader.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -46,12 +47,20 @@ static int list(const struct task *task, struct error *err)
     return EXIT_SUCCESS;
 }
 
+static char *first_line(struct error *err)
+{
+    struct line_reader *lines = line_reader_open("-", err);
+    struct line line;
+    int got = lines ? line_reader_next(lines, &line, err) : -1;
+    char *text = got < 0 ? NULL : xstrdup(got ? line.text : "");
+    line_reader_close(lines);
+    return text;
+}
+
 static char *read_password(struct error *err)
 {
-    if (!isatty(STDIN_FILENO)) {
-        char line[PASSWORD_MOST_BYTES + 3] = "";
-        return xstrndup(line, fgets(line, sizeof line, stdin) ? strcspn(line, "\r\n") : 0);
-    }
+    if (!isatty(STDIN_FILENO))
+        return first_line(err);
     const char *typed = getpass("Password: ");
     char *password = xstrdup(typed ? typed : "");
     if ((typed = getpass("Again: ")) && strcmp(typed, password) == 0)
