@@ -1,8 +1,8 @@
 """`sonde serve`: 2,000 nodes of 32 ranks, the limit of ingest, and the cost of its views.
 
 Every node replays the frames of a real recording of examples/halo on 32 ranks, all on loopback.
-Large frames are 10 s of it, medium ones 0.5 s, and small ones 1 s of it without collectives. The
-2,000 nodes send the large ones, the history is made of medium ones, and the limit is found for each.
+Large frames are 10 s of it, medium ones 0.5 s, and small ones 1 s of it without collectives.
+The limit is found for each size. The 2,000 nodes send large frames, the history medium ones.
 """
 
 import argparse
@@ -34,7 +34,8 @@ FLYING_BYTES = 96 << 20  # the server answers "busy" when 128 MiB are waiting
 ROUND_BYTES = 160 << 20  # large frames come from fewer nodes, and small ones in more turns
 MOST_TURNS = 10
 # For each size of frame, the recording's interval and halo's options.
-SIZES = {"large": (INTERVAL, []), "medium": (0.5, []), "small": (1, ["--check-every", "1000000"])}
+SIZES: dict[str, tuple[float, list[str]]] = {
+    "large": (INTERVAL, []), "medium": (0.5, []), "small": (1, ["--check-every", "1000000"])}
 
 
 @dataclass

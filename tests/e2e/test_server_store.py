@@ -184,9 +184,9 @@ def test_frames_that_come_at_once_each_get_their_own_receipt(server):
                          {**server.headers, "Sonde-Run": f"crowd{number % 3}"})
         receipts = [json.load(link.getresponse()) for link in links]
     assert {receipt["stored"] for receipt in receipts} == {1}
-    for run in range(3):
-        [job] = {receipt["job"] for receipt in receipts[run::3]}
-        assert server.get(f"jobs/{job}")["metrics"]["bytes"] == sum(range(run, 250, 3))
+    for first in range(3):
+        [job] = {receipt["job"] for receipt in receipts[first::3]}
+        assert server.get(f"jobs/{job}")["metrics"]["bytes"] == sum(range(first, 250, 3))
 
 
 def test_odd_names_stay_text(server):
