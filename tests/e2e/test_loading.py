@@ -2,6 +2,7 @@
 
 import ctypes.util
 import os
+import sys
 
 import pytest
 
@@ -24,6 +25,15 @@ def test_unknown_mpi_is_left_alone_with_one_line(sonde):
     assert len([notice for notice in recording.result.notices if "MPI" in notice]) == 1
     assert "MPI_Allreduce" not in recording.calls
     assert any("mpi" in gap["what"].lower() for gap in recording.report["not_measured"])
+
+
+def test_a_warning_that_nobody_reads_does_not_end_the_program(sonde):
+    library = compile_program("unknown_mpi.c", "-DLIBRARY", "-shared")
+    script = ("import os, signal, sys; unread, errors = os.pipe(); os.close(unread); "
+              "os.dup2(errors, 2); signal.signal(signal.SIGPIPE, signal.SIG_DFL); "
+              "os.execv(sys.argv[1], sys.argv[1:])")
+    command = [sys.executable, "-c", script, compile_program("unknown_mpi.c", library)]
+    assert sonde.compare(command).result.stdout == "rank 0, sum 42, finalize 17\n"
 
 
 def test_exported_preload_is_harmless_and_leaves_no_files(sonde, mpi, tmp_path):

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +33,18 @@ static size_t segment_bytes;
 static struct live_header description;
 static struct live_header *last_segment;
 
+/* A pipe that nobody reads, or a file at its limit, raises a signal that would end the program. One
+ * that was blocked already may be the program's own, and is left pending. */
+static void write_harmlessly(const char *line, size_t length)
+{
+    uint64_t raised = UINT64_C(1) << (SIGPIPE - 1) | UINT64_C(1) << (SIGXFSZ - 1), before = 0;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &raised, &before, sizeof raised);
+    raised &= ~before;
+    if (syscall(SYS_write, STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG))
+        syscall(SYS_rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+}
+
 void probe_warn(const char *format, ...)
 {
     int saved = errno;
@@ -43,7 +56,7 @@ void probe_warn(const char *format, ...)
     va_end(args);
     length = strlen(line);
     line[length++] = '\n';
-    syscall(SYS_write, STDERR_FILENO, line, length);
+    write_harmlessly(line, length);
     errno = saved;
 }
 
