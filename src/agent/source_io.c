@@ -11,7 +11,7 @@
 #define BUSY_PERIOD (100 * MILLISECOND)
 
 enum {
-    BUSY_CHUNKS = 4, /* filled since the last visit */
+    BUSY_CHUNKS = 2, /* filled since the last visit */
     BURST_EVENTS = 300000,
 };
 

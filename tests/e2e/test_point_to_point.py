@@ -147,6 +147,15 @@ def test_thousands_of_requests_at_once(sonde, mpi):
                   {"MPI_Isend": 20000}, {"MPI_Irecv": 20000})
 
 
+def test_one_site_with_changing_arguments(sonde, mpi):
+    each = 3 * 6 * (1 + 2 + 2 + 3)  # counts of 0, 1 and 2, in 6 rounds of each type's size
+    check_traffic(record(sonde, mpi, "changing", source="requests.c"),
+                  {(0, 0): (each, 72), (1, 1): (each, 72),
+                   (0, 1): (4 * each, 288), (1, 0): (4 * each, 288)},
+                  {"MPI_Isend": 4 * each, "MPI_Sendrecv": 6 * each},
+                  {"MPI_Irecv": 4 * each, "MPI_Sendrecv": 6 * each})
+
+
 def test_errors_come_back_unchanged_and_failed_calls_send_nothing(sonde, mpi):
     recording = record(sonde, mpi, "errors", source="requests.c")
     assert "rank 0: a bad rank gives class 6" in recording.result.lines  # MPI_ERR_RANK

@@ -278,18 +278,42 @@ static void null_pointers(void)
     show_error("no place for a request", MPI_Isend(out, 1, MPI_BYTE, 0, 0, WORLD, NULL));
 }
 
+/* The same few call sites, whose communicator, type, count and peer keep changing under handles
+ * that are used again. In the reversed communicator, rank 0 is the world's rank 1. */
+static void changing(void)
+{
+    for (int round = 0; round < 12; round++) {
+        MPI_Comm comm;
+        MPI_Datatype type;
+        int own;
+        MPI_Comm_split(WORLD, 0, round / 2 % 2 ? -rank : rank, &comm);
+        MPI_Comm_rank(comm, &own);
+        for (int size = 1; size <= 2; size++) {
+            MPI_Type_contiguous(size + round % 2, MPI_BYTE, &type);
+            MPI_Type_commit(&type);
+            for (int i = 0; i < 9; i++) {
+                int peers[] = {1 - own, own, MPI_PROC_NULL}, peer = peers[i % 3];
+                MPI_Request requests[2];
+                MPI_Irecv(in[0], 3, type, peer, 0, comm, &requests[0]);
+                MPI_Isend(out, i / 3, type, peer, 0, comm, &requests[1]);
+                MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+                MPI_Sendrecv(out, i / 3, type, peers[0], 0, in[0], 3, type, peers[0], 0, comm,
+                             MPI_STATUS_IGNORE);
+            }
+            MPI_Type_free(&type);
+        }
+        MPI_Comm_free(&comm);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"completions", completions},
-        {"cancelled", cancelled},
-        {"restarted", restarted},
-        {"many", many},
-        {"errors", returned_errors},
-        {"handler", handled_errors},
-        {"truncations", truncations},
-        {"null-pointers", null_pointers},
-        {0},
+        {"completions", completions},     {"cancelled", cancelled},
+        {"restarted", restarted},         {"many", many},
+        {"changing", changing},           {"errors", returned_errors},
+        {"handler", handled_errors},      {"truncations", truncations},
+        {"null-pointers", null_pointers}, {0},
     };
     return run_modes(argc, argv, modes);
 }
