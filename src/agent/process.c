@@ -1,6 +1,7 @@
 /* A process's life: its ancestry, its row, its end, and the sources' hooks. */
 #include "agent/process.h"
 
+#include "agent/ending.h"
 #include "agent/procfs.h"
 #include "agent/source.h"
 #include "base/limits.h"
@@ -144,8 +145,24 @@ static uint32_t find_parent(struct process *process)
     return id;
 }
 
+/* Tells a rank that crashed from those that its launcher then killed. */
+static void note_early_end(struct process *process)
+{
+    struct live_header *header = segment_header(process->segment);
+    if (process->row.pid <= 0 || LIVE_LOAD(header->identity) != LIVE_MPI ||
+        LIVE_LOAD(header->finalize_ended))
+        return;
+    char *how = ending_describe(process->row.pid, process->exit_watch.fd);
+    if (how || LIVE_LOAD(header->exited))
+        recording_add(process->recording, &fact_table,
+                      &(struct fact_row){process->row.process, "ended_by", how ? how : "exit"});
+    free(how);
+}
+
 void process_mark_gone(struct process *process)
 {
+    if (!process->row.ended)
+        note_early_end(process);
     loop_close(process->recording->loop, &process->exit_watch);
     if (!process->row.ended)
         process->row.ended = clock_now(&process->recording->clock);

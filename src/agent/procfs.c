@@ -25,6 +25,7 @@ enum {
     STAT_VIRTUAL = 23,
     STAT_RESIDENT = 24,
     STAT_IGNORED = 33,
+    STAT_WAIT_STATUS = 52,
 };
 
 bool procfs_read(char *text, size_t size, const char *root, const char *format, ...)
@@ -82,7 +83,7 @@ static int64_t jiffies_to_ns(uint64_t jiffies)
 
 bool procfs_stat(const char *root, int pid, struct proc_stat *stat)
 {
-    char text[1024];
+    char text[2048];
     if (!procfs_read(text, sizeof text, root, "proc/%d/stat", pid))
         return false;
 
@@ -95,8 +96,8 @@ bool procfs_stat(const char *root, int pid, struct proc_stat *stat)
     int name_length = (int)(at - ++name);
     char state = at[2];
     at += 3;
-    uint64_t fields[STAT_IGNORED + 1];
-    for (int i = STAT_PARENT; i <= STAT_IGNORED; i++) {
+    uint64_t fields[STAT_WAIT_STATUS + 1];
+    for (int i = STAT_PARENT; i <= STAT_WAIT_STATUS; i++) {
         const char *start = at;
         fields[i] = strtoull(start, &at, 10);
         if (at == start && i <= STAT_START)
@@ -104,6 +105,7 @@ bool procfs_stat(const char *root, int pid, struct proc_stat *stat)
     }
     *stat = (struct proc_stat){
         .dead = (state == 'Z' || state == 'X') && fields[STAT_THREADS] <= 1,
+        .wait_status = (int)(fields[STAT_WAIT_STATUS] & UINT16_MAX),
         .parent = (int)fields[STAT_PARENT],
         .threads = (int32_t)fields[STAT_THREADS],
         .user_ns = jiffies_to_ns(fields[STAT_USER]),

@@ -18,7 +18,8 @@ const char *procfs_field(const char *text, const char *key);
 int64_t procfs_number(const char *text, const char *key);
 
 struct proc_stat {
-    bool dead; /* a zombie with no thread left */
+    bool dead;       /* a zombie with no thread left */
+    int wait_status; /* of a zombie; 0 also where it may not be read */
     int parent;
     int32_t threads;
     int64_t user_ns, system_ns; /* of all its threads, those that have ended too */

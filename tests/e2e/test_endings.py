@@ -104,12 +104,15 @@ def test_sigkill_of_the_ranks(sonde, mpi):
         result = job.wait()
     assert result.status != 0
     assert "incomplete" in result.stderr.lower()
+    assert "aborted" not in [row["code"] for row in recording.report["findings"]]
     check_incomplete(recording, DEADLOCKED)
 
 
-@pytest.mark.parametrize("ending, last_call", [("abort", "MPI_Abort"), ("crash", None),
-                                               ("exit", None)])
-def test_one_rank_dies(sonde, mpi, ending, last_call):
+@pytest.mark.parametrize("ending, last_call, told", [
+    ("abort", "MPI_Abort", "rank 1 called MPI_Abort"),
+    ("crash", None, "rank 1 (crashed with SIGSEGV|seems to have crashed), some time after MPI_Send"),
+    ("exit", None, "rank 1 exited")])
+def test_one_rank_dies(sonde, mpi, ending, last_call, told):
     with running(sonde, mpi, [ending], NEVER) as (job, recording, ranks):
         await_spinning(ranks[0])
         release(sonde)
@@ -121,7 +124,7 @@ def test_one_rank_dies(sonde, mpi, ending, last_call):
         last_call = None
     check_incomplete(recording, {0: ("MPI_Recv", 1), 1: (last_call, None)})
     aborts = [row["text"] for row in recording.report["findings"] if row["code"] == "aborted"]
-    assert ["rank 1 called MPI_Abort" in text for text in aborts] == [True] * (ending == "abort")
+    assert [bool(re.search(told, text)) for text in aborts] == [True]
 
 
 def test_sigkill_of_the_agent_too_loses_only_the_last_interval(sonde, mpi):

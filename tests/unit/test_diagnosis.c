@@ -320,6 +320,42 @@ static double saving_of(struct analysis_context *context, const char *code)
     return NAN;
 }
 
+static void the_rank_that_ended_a_job_is_named(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *endings[3]; /* rank 2 ends first, and rank 0 last */
+        const char *status, *text;
+    } cases[] = {
+        {{"SIGKILL", "SIGBUS", "SIGKILL"}, "9", "rank 1 crashed with SIGBUS"},
+        {{"SIGABRT", "exit 3", "SIGKILL"}, "3", "rank 1 exited with status 3 without"},
+        {{"SIGKILL", "exit", "SIGKILL"}, "0", "rank 1 exited without"},
+        {{NULL, NULL, "SIGKILL"}, "11", "rank 1 seems to have crashed"},
+        {{NULL, NULL, NULL}, "139", "rank 2 seems to have crashed"},
+        {{NULL, NULL, NULL}, "137", NULL},
+        {{"SIGTERM", "SIGTERM", "SIGKILL"}, "143", NULL},
+        {{"exit 0", "exit", "exit 0"}, "0", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct memory_run *run = memory_create();
+        ADD(run, fact, 0, "exit_status", cases[i].status);
+        for (int32_t rank = 0; rank < 3; rank++) {
+            ADD(run, process, rank + 1, .identity = LIVE_MPI, .world = 1, .rank = rank, .ranks = 3,
+                .started = AT(0), .init_ended = AT(0), .ended = AT(1000 - rank));
+            if (cases[i].endings[rank])
+                ADD(run, fact, rank + 1, "ended_by", cases[i].endings[rank]);
+        }
+        struct analysis_context *context = finish(run, AT(1000));
+        const struct findings *findings = analysis_get(context, &findings_analysis);
+        const char *text = NULL;
+        VEC_FOR (finding, &findings->list)
+            if (strcmp(finding->code, "aborted") == 0)
+                text = finding->text;
+        assert_true(cases[i].text ? text && strstr(text, cases[i].text) : !text);
+        release(context);
+    }
+}
+
 static void a_small_share_counts_when_it_is_no_noise(void **state)
 {
     (void)state;
@@ -477,6 +513,7 @@ int main(void)
         cmocka_unit_test(a_crowd_costs_no_more_than_the_other_ranks_allow),
         cmocka_unit_test(ranks_that_sleep_in_turn_lose_nothing_to_a_crowd),
         cmocka_unit_test(small_messages_that_queue_behind_large_ones_are_not_late),
+        cmocka_unit_test(the_rank_that_ended_a_job_is_named),
         cmocka_unit_test(a_rank_that_died_is_called_that),
         cmocka_unit_test(a_gpu_job_is_judged_by_its_kernels),
         cmocka_unit_test(waits_at_different_times_are_no_cycle),
