@@ -86,6 +86,10 @@ def test_a_message_that_is_quicker_alone_than_among_many_is_no_poor_fit(sonde):
         sample["seconds"] *= 4 if sample["messages"] > 1 else 1
     link = calibrate(sonde, "network", document)["network"]["on_node"]
     assert link["halo_fit"]["max_error"] < 0.01
+    pair = [synthetic_run(sonde, "--ranks", "2"), "--machine", "m.json", "--ranks", "2"]
+    [sent] = {size / count for size, count in sonde.open(pair[0]).matrix.values()}
+    count = sonde.open(pair[0]).matrix[0, 1][1]
+    assert parts(sonde, *pair)["halo"] == approx(count * (5e-6 + sent / 8e9), rel=0.01)
 
 
 def test_a_calibration_that_was_short_of_cpus_says_so_first_and_so_do_its_predictions(sonde):

@@ -119,6 +119,14 @@ def test_a_gpus_whole_name_chooses_it_among_longer_ones(sonde):
     assert kernel["seconds"] == pytest.approx(2 * 0.112)
 
 
+@pytest.mark.parametrize("times", [
+    f'"Time(%)","Time","Calls","Avg","Name"\n%,s,,ms,\n90.5,0.3,2,150.0,"{NAME}"\n',
+    f"Type\tTime(%)\tCalls\tAvg\tName\n\t%\t\tms\t\nGPU activities\t90.5\t2\t150.0\t{NAME}\n",
+], ids=["without a type", "tabs"])
+def test_units_that_start_with_a_percent_sign_are_no_comment(sonde, times):
+    assert predict(sonde, nvprof(), times)[0]["measured_seconds"] == pytest.approx(0.3)
+
+
 def test_measured_times_are_scaled(sonde):
     [same] = predict(sonde, nvprof(), NVPROF_TIMES, flags=())
     assert (same["model"], same["seconds"]) == ("scaled", pytest.approx(0.3))

@@ -15,6 +15,7 @@ enum {
 /* A rank's messages on one side. */
 struct load {
     double longest_start, all_starts, own, shared;
+    bool used;
 };
 
 struct rank_load {
@@ -32,7 +33,11 @@ struct pricing {
 /* `count` messages, which go to `peers` ranks at once. */
 static void add_load(struct load *load, struct message_cost cost, double count, double peers)
 {
-    load->longest_start = fmax(load->longest_start, cost.start * count / fmax(peers, 1));
+    if (!(count > 0))
+        return;
+    double start = cost.start * count / fmax(peers, 1);
+    load->longest_start = load->used ? fmax(load->longest_start, start) : start;
+    load->used = true;
     load->all_starts += cost.start * count;
     load->own += cost.own * count;
     load->shared += cost.shared * count;

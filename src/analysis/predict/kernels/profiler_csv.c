@@ -175,9 +175,15 @@ static bool is_header(const char *line)
     return strcasestr(line, "calls") && strcasestr(line, "avg") && strcasestr(line, "name");
 }
 
-/* Text that has been through a web page has no-break spaces, also within a kernel's name. */
-static void append_with_plain_spaces(struct buffer *text, const char *line)
+/* nvprof's row of units may start with "%", which would make it a comment. And text that has been
+ * through a web page has no-break spaces, also within a kernel's name. */
+static void append_row(struct buffer *text, const char *line)
 {
+    size_t tabs = strspn(line, "\t");
+    if (line[tabs] == '%' && line[tabs + 1] && strchr(",;\t", line[tabs + 1])) {
+        buffer_append(text, line, tabs);
+        line += tabs + 1;
+    }
     for (const char *space; (space = strstr(line, "\xc2\xa0")); line = space + 2) {
         buffer_append(text, line, (size_t)(space - line));
         buffer_append(text, " ", 1);
@@ -204,7 +210,7 @@ int counter_set_read(struct counter_set *set, struct line_reader *lines, struct 
             in_table = true;
         }
         if (in_table) {
-            append_with_plain_spaces(&text, note ? "" : line.text);
+            append_row(&text, note ? "" : line.text);
             buffer_append(&text, "\n", 1);
         }
     }
