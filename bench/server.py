@@ -32,7 +32,7 @@ NODES, NODES_A_JOB = 2000, 2
 BATCH = 500  # frames in a bare insert, and in flight to the server
 FLYING_BYTES = 96 << 20  # the server answers "busy" when 128 MiB are waiting
 ROUND_BYTES = 160 << 20  # large frames come from fewer nodes, and small ones in more turns
-MOST_TURNS = 10
+MOST_TURNS = 5
 # For each size of frame, the recording's interval and halo's options.
 SIZES: dict[str, tuple[float, list[str]]] = {
     "large": (INTERVAL, []), "medium": (0.5, []), "small": (1, ["--check-every", "1000000"])}
