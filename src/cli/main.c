@@ -4,7 +4,6 @@
 #include "cli/manual.h"
 #include "version.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,8 +55,6 @@ static int show_help(char **words)
 
 int main(int argc, char **argv)
 {
-    /* Else glibc grows a second thread's heap a page at a time, with a system call for each. */
-    mallopt(M_TOP_PAD, 64 << 20);
     /* Through a link of that name, it stands in for Cray's tool in job scripts. */
     if (argc > 0 && strcmp(basename(argv[0]), "grid_order") == 0)
         return command_main(find_command("grid-order"), argc - 1, argv + 1);

@@ -4,7 +4,9 @@
 #include "base/units.h"
 #include "cli/command.h"
 
+#include <malloc.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 int selection_read(const struct settings *settings, struct profile_options *options,
                    struct error *err)
@@ -23,6 +25,20 @@ int selection_read(const struct settings *settings, struct profile_options *opti
     return EXIT_SUCCESS;
 }
 
+static bool is_unlimited(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+/* glibc grows a second thread's heap a page at a time, with a system call for each. Padding stops
+ * that, and takes only address space. */
+static void pad_heaps(void)
+{
+    if (is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA))
+        mallopt(M_TOP_PAD, 64 << 20);
+}
+
 static int load(const struct settings *settings, const char *run, size_t event_bytes,
                 struct profile **profile, struct error *err)
 {
@@ -32,6 +48,7 @@ static int load(const struct settings *settings, const char *run, size_t event_b
     if (status != EXIT_SUCCESS)
         return status;
     options.event_bytes = event_bytes;
+    pad_heaps();
     *profile = profile_load_folder(run, &options, err);
     return *profile ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -106,6 +106,19 @@ def test_a_long_run_is_recorded_in_longer_intervals(sonde):
     assert sonde.open(run).counts["MPI_Send"] == 2 * 12 * 7300
 
 
+def test_a_long_run_keeps_fewer_collectives_and_the_same_sync_time(sonde):
+    def allreduce(seconds):
+        run = synthetic(sonde, "-n", "4", "--seconds", str(seconds), "--late-rank", "2")
+        call = sonde.open(run).calls["MPI_Allreduce"]
+        return call, call["sync_seconds"]["mean"] / seconds, next(run.iterdir()).stat().st_size
+
+    (short, exact, short_bytes), (long, estimate, long_bytes) = allreduce(1000), allreduce(20000)
+    assert long["sync_estimated"] and not short["sync_estimated"]
+    assert estimate == pytest.approx(exact, rel=0.005)
+    assert long["sync_seconds"]["min_rank"] == 2
+    assert long_bytes < 7 * short_bytes
+
+
 @pytest.mark.parametrize("command", ["report", "pattern", "place", "diff", "top"])
 def test_progress_shows_on_a_terminal_and_ctrl_c_erases_it(sonde, large, command):
     runs = [large] * (2 if command == "diff" else 1)

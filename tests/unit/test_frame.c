@@ -99,6 +99,36 @@ static void many_rows_survive_several_frames(void **state)
     free(bytes.data);
 }
 
+/* The reader has a path for zeros, for single bytes, and for numbers of up to 4 and 8 bytes. */
+static void every_mixture_of_lengths_survives(void **state)
+{
+    (void)state;
+    uint64_t seed = 12;
+    struct wide_row rows[700];
+    for (unsigned round = 0; round < 2000; round++) {
+        size_t count = next_random(&seed) % (round % 4 ? 40 : COUNT_OF(rows));
+        uint64_t usual_bits = next_random(&seed) % 10 * 7, rarity = 1 + next_random(&seed) % 40;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t bits = next_random(&seed) % rarity ? usual_bits : next_random(&seed) % 65;
+            uint64_t value = bits ? next_random(&seed) >> (64 - bits) : 0;
+            uint64_t time = (i ? (uint64_t)rows[i - 1].time : 0) + value / 2;
+            rows[i] = (struct wide_row){(uint32_t)value, (int32_t)value / 2, value, (int64_t)time};
+        }
+        struct buffer bytes = {0};
+        table_encode(&bytes, &wide_table, rows, count);
+        const uint8_t *at = (const uint8_t *)bytes.data;
+        struct table table;
+        struct table_cursor cursor;
+        assert_int_equal(table_split(&at, at + bytes.length, &table, NULL), 1);
+        table_open(&cursor, &table, &wide_table);
+        size_t read = 0;
+        for (const struct wide_row *row; (row = table_next(&cursor));)
+            assert_memory_equal(row, &rows[read++], offsetof(struct wide_row, ratio));
+        assert_int_equal(read, count);
+        free(bytes.data);
+    }
+}
+
 static void unknown_tables_and_columns_are_skipped(void **state)
 {
     (void)state;
@@ -195,6 +225,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(many_rows_survive_several_frames),
+        cmocka_unit_test(every_mixture_of_lengths_survives),
         cmocka_unit_test(unknown_tables_and_columns_are_skipped),
         cmocka_unit_test(a_malformed_table_stays_within_its_bytes),
         cmocka_unit_test(newer_and_oversized_frames_are_refused),
