@@ -139,8 +139,7 @@ static void work_clear(struct work *work)
     free(work->outcome.shapes.items);
     binding_destroy(work->binding);
     comparison_destroy(work->comparison);
-    if (work->pattern)
-        pattern_destroy(work->pattern);
+    pattern_destroy(work->pattern);
     place_traffic_destroy(work->traffic);
     free(work->load);
     VEC_FOR (file, &work->files)

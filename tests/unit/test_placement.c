@@ -85,12 +85,12 @@ static void test_every_step_keeps_exact_sizes(void **state)
         for (int32_t p = 0; p < parts.count; p++)
             count += sizes[p] = random_below(&random, 40) + (p == 0);
         struct cut_graph *graph = random_graph(count, count * (int32_t)(seed % 6) / 2, seed);
-        start_by_bisection(graph, parts, 2, &random, part);
+        start_by_bisection(graph, parts, 2, &random, NULL, part);
         assert_true(nodes_hold(parts, part, count));
-        refine_annealing(graph, parts, 20, 0.3, &random, part);
+        refine_annealing(graph, parts, 20, 0.3, &random, NULL, part);
         assert_true(nodes_hold(parts, part, count));
         int64_t cut = cut_graph_cut(graph, part);
-        refine_pairs(graph, parts, 2, part);
+        refine_pairs(graph, parts, 2, NULL, part);
         refine_swaps(graph, parts, 5000, 0.3, &random, part);
         assert_true(nodes_hold(parts, part, count) && cut_graph_cut(graph, part) <= cut);
         if (start_by_scotch(graph, parts, part))

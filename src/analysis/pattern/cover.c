@@ -46,14 +46,12 @@ static void subtract_from_pair(struct remainder *remainder, uint32_t pair, doubl
 }
 
 void cover_subtract(struct remainder *remainder, const struct pattern_term *term,
-                    const double *scatter)
+                    const pair_list *cover, const double *scatter)
 {
-    pair_list *cover = cover_create(remainder->graph, term, 0);
     uint8_t marks = PAIR_COVERED | (term->kind == PATTERN_MANY_TO_MANY ? 0 : PAIR_SHAPED);
     for (size_t i = 0; i < term->directions.count; i++)
         VEC_FOR (pair, &cover[i])
             if (*pair != INDEX_NONE)
                 subtract_from_pair(remainder, *pair, term->directions.items[i].scale,
                                    scatter ? scatter[i] : 0, marks);
-    cover_destroy(cover, term->directions.count);
 }

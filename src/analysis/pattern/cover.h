@@ -18,8 +18,9 @@ static inline bool is_exact(double left, double observed)
     return left <= 1e-11 * observed && left >= -1e-11 * observed;
 }
 
-/* Takes the term's bytes from its pairs, and closes those left within `scatter` (by direction). */
+/* Takes the term's bytes from its whole `cover`, and closes the pairs left within `scatter` (by
+ * direction, or NULL). */
 void cover_subtract(struct remainder *remainder, const struct pattern_term *term,
-                    const double *scatter);
+                    const pair_list *cover, const double *scatter);
 
 #endif

@@ -130,7 +130,7 @@ struct pattern_options {
     bool quick;     /* a tenth of the work */
 };
 
-/* Never NULL, and independent of `graph` afterwards. `options` may be NULL. */
+/* Never NULL, and independent of `graph` afterwards. */
 struct pattern *pattern_find(const struct comm_graph *graph, const struct pattern_options *options);
 void pattern_destroy(struct pattern *pattern);
 

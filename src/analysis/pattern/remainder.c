@@ -56,13 +56,27 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-struct budget budget_start(double work, double seconds)
+struct budget budget_start(double seconds)
 {
-    return (struct budget){.work = work, .deadline = seconds > 0 ? now() + seconds : 0};
+    return (struct budget){.deadline = seconds > 0 ? now() + seconds : 0,
+                           .progress = progress_begin("Searching for patterns", 0)};
+}
+
+void budget_grant(struct budget *budget, double work)
+{
+    budget->work = work;
+    budget->progress.total = (uint64_t)work;
+}
+
+void budget_end(struct budget *budget)
+{
+    progress_end(&budget->progress);
 }
 
 bool budget_spent(struct budget *budget)
 {
+    progress_update(&budget->progress,
+                    budget->progress.total - (budget->work > 0 ? (uint64_t)budget->work : 0));
     if (budget->work > 0 && budget->deadline > 0 && now() > budget->deadline)
         budget->timed_out = true;
     return budget->work <= 0 || budget->timed_out;

@@ -3,6 +3,7 @@
 #define SONDE_ANALYSIS_PATTERN_REMAINDER_H
 
 #include "analysis/pattern/grid.h"
+#include "base/progress.h"
 
 enum {
     PAIR_OPEN = 1,    /* has bytes left, beyond the scatter of the terms that cover it */
@@ -44,9 +45,13 @@ struct budget {
     double work;
     double deadline; /* on the monotonic clock, or 0 */
     bool timed_out;
+    struct progress progress;
 };
 
-struct budget budget_start(double work, double seconds);
+/* The time limit, or 0, is for all searches together; each is granted its own work. */
+struct budget budget_start(double seconds);
+void budget_grant(struct budget *budget, double work);
+void budget_end(struct budget *budget);
 bool budget_spent(struct budget *budget);
 
 #endif

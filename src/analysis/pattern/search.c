@@ -35,7 +35,7 @@ typedef VEC(struct state) beam;
 struct search {
     struct pattern *pattern;
     VEC(struct pattern_term) terms; /* by node */
-    struct budget budget;
+    struct budget *budget;
     size_t width;
     uint32_t best_node;
     double best_score;
@@ -68,7 +68,9 @@ static struct state follow(struct search *search, const struct state *parent,
                           .plain = candidate->plain};
     bool renumbers = !parent->numbering && term_is_renumbered(&candidate->term);
     state.numbering = renumbers ? candidate->term.grid : parent->numbering;
-    cover_subtract(&state.left, &candidate->term, candidate->scatter);
+    pair_list *cover = cover_create(state.left.graph, &candidate->term, 0);
+    cover_subtract(&state.left, &candidate->term, cover, candidate->scatter);
+    cover_destroy(cover, candidate->term.directions.count);
     pattern_term_sum(&candidate->term);
 
     /* What the model did not take from the graph's pairs, it put on pairs that are not there. */
@@ -79,7 +81,7 @@ static struct state follow(struct search *search, const struct state *parent,
     }
     state.absent_bytes = parent->absent_bytes + fmax(0, candidate->term.bytes - taken);
     state.node = add_node(search, parent->node, &candidate->term, error + state.absent_bytes);
-    search->budget.work -= (double)state.left.graph->pairs + candidate->term.pairs;
+    search->budget->work -= (double)state.left.graph->pairs + candidate->term.pairs;
     bool exact = error == 0 && is_exact(state.absent_bytes, state.left.total);
     state.score -= exact ? EXACT_BONUS : 0;
     if (state.score < search->best_score - 1e-6) {
@@ -100,16 +102,16 @@ static void clear_beam(beam *states)
 static beam next_level(struct search *search, const beam *states, int depth)
 {
     /* With less work left, the search narrows instead of stopping short of the small terms. */
-    double reserve = search->budget.work * (1 - 1.0 / (depth < 4 ? 6 - depth : 3));
+    double reserve = search->budget->work * (1 - 1.0 / (depth < 4 ? 6 - depth : 3));
     /* Terms that swallow parts of others score best at first, and would crowd out the true ones. */
     struct shortlist plain = {.room = search->width / 2};
     struct shortlist shortlist = {.room = search->width - plain.room};
-    for (size_t i = 0; i < states->count && !budget_spent(&search->budget); i++) {
+    for (size_t i = 0; i < states->count && !budget_spent(search->budget); i++) {
         const struct state *state = &states->items[i];
         if (shortlist.best.count + plain.best.count &&
-            search->budget.work < (state->plain ? reserve / 2 : reserve))
+            search->budget->work < (state->plain ? reserve / 2 : reserve))
             continue;
-        struct hunt hunt = {&state->left, &search->budget, &shortlist, state->score, state->key, i};
+        struct hunt hunt = {&state->left, search->budget, &shortlist, state->score, state->key, i};
         hunt.plain_shortlist = state->plain && plain.room ? &plain : NULL;
         hunt.numbering = state->numbering;
         if (!is_hopeless(search, state))
@@ -140,21 +142,21 @@ static void take_best(struct search *search)
     VEC_FOR (term, &search->terms)
         term_clear(term);
     free(search->terms.items);
-    pattern->timed_out = search->budget.timed_out;
 }
 
-void pattern_search(const struct comm_graph *graph, const struct pattern_options *options,
+void pattern_search(const struct comm_graph *graph, bool quick, struct budget *budget,
                     struct pattern *pattern)
 {
     double size = (double)graph->pairs + graph->ranks + 1;
-    double work = options->quick ? BASE_WORK / QUICK_DIVISOR + QUICK_WORK_A_PAIR * size
-                                 : BASE_WORK + WORK_A_PAIR * size;
+    double work = quick ? BASE_WORK / QUICK_DIVISOR + QUICK_WORK_A_PAIR * size
+                        : BASE_WORK + WORK_A_PAIR * size;
+    budget_grant(budget, work);
     struct state start = {remainder_start(graph), .plain = true};
     start.score = 3 * start.left.total_pairs;
     struct search search = {
         .pattern = pattern,
-        .budget = budget_start(work, options->seconds),
-        .width = (size_t)fmax(1, fmin(MAX_WIDTH, BEAM_PAIRS / size) / (options->quick ? 3 : 1)),
+        .budget = budget,
+        .width = (size_t)fmax(1, fmin(MAX_WIDTH, BEAM_PAIRS / size) / (quick ? 3 : 1)),
         .best_score = start.score,
     };
     add_node(&search, 0, NULL, start.left.total);

@@ -2,10 +2,10 @@
 #ifndef SONDE_ANALYSIS_PATTERN_SEARCH_H
 #define SONDE_ANALYSIS_PATTERN_SEARCH_H
 
-#include "analysis/pattern/pattern.h"
+#include "analysis/pattern/remainder.h"
 
-/* Sets the pattern's terms (scaled by direction, but not summed), nodes and timed_out. */
-void pattern_search(const struct comm_graph *graph, const struct pattern_options *options,
+/* Sets the pattern's terms (scaled by direction, but not summed) and nodes. */
+void pattern_search(const struct comm_graph *graph, bool quick, struct budget *budget,
                     struct pattern *pattern);
 
 #endif

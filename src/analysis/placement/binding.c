@@ -130,6 +130,7 @@ struct binder {
     struct binding *binding;
     struct members ascending;
     int32_t *scratch, *local; /* by rank; `local` is its position among its node's */
+    struct progress progress;
 };
 
 static void list_local_edges(struct cut_graph_builder *builder, const void *source)
@@ -174,6 +175,7 @@ static void bind_node(struct binder *binder, int32_t node, const struct layout *
 {
     const struct binding_request *request = binder->request;
     struct binding *binding = binder->binding;
+    progress_update(&binder->progress, node);
     const int32_t *ranks = binder->ascending.items + binder->ascending.first[node];
     int32_t count = members_count(&binder->ascending, node);
     struct cut_graph *graph = cut_graph_among(request->traffic->cut, ranks, count, binder->scratch);
@@ -242,9 +244,12 @@ struct binding *binding_create(const struct binding_request *request)
         .ascending.max_load = NAN,
         .chosen.max_load = NAN,
     };
-    struct binder binder = {request, binding,
+    struct binder binder = {request,
+                            binding,
                             members_of(placement->node_of, ranks, placement->node_count),
-                            xcalloc(ranks, sizeof(int32_t)), xcalloc(ranks, sizeof(int32_t))};
+                            xcalloc(ranks, sizeof(int32_t)),
+                            xcalloc(ranks, sizeof(int32_t)),
+                            progress_begin("Choosing cores", placement->node_count)};
     if (request->same_on_all_nodes)
         bind_alike(&binder);
     for (int32_t node = 0; !request->same_on_all_nodes && node < placement->node_count; node++) {
@@ -253,6 +258,7 @@ struct binding *binding_create(const struct binding_request *request)
         bind_node(&binder, node, &layout, NULL);
         layout_clear(&layout);
     }
+    progress_end(&binder.progress);
     members_clear(&binder.ascending);
     free(binder.scratch);
     free(binder.local);

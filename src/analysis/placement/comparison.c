@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const double worthwhile = 0.01;
 
@@ -80,9 +81,25 @@ static void measure(const struct comparison_request *request, struct placement *
         row->mean_load += row->nodes[node].load / row->node_count;
     }
     free(flows);
-    struct cut_graph *between = cut_graph_contract(traffic->cut, row->node_of, row->node_count);
-    row->node_pairs = between->first[row->node_count] / 2;
-    cut_graph_destroy(between);
+    row->node_pairs = cut_graph_joined_parts(traffic->cut, row->node_of, row->node_count);
+}
+
+/* Most jobs run in SMP order, which is the first row. Returns whether `row` took its figures. */
+static bool copy_if_same(const struct comparison *comparison, struct placement *row)
+{
+    const struct placement *first = comparison->rows.items;
+    if (row == first || row->node_count != first->node_count ||
+        memcmp(row->node_of, first->node_of, comparison->ranks * sizeof *row->node_of) != 0)
+        return false;
+    struct placement copy = *first;
+    copy.name = row->name;
+    copy.file = row->file;
+    copy.cray_method = row->cray_method;
+    copy.node_of = row->node_of;
+    copy.nodes = memcpy(xcalloc(row->node_count, sizeof *row->nodes), first->nodes,
+                        row->node_count * sizeof *row->nodes);
+    *row = copy;
+    return true;
 }
 
 /* The row is valid until the next is added. */
@@ -139,7 +156,10 @@ static int add_optimised(struct comparison *comparison, const struct comparison_
             rivals[place.rival_count++] = row->node_of;
     }
     struct placement *row = add_row(comparison, "optimised", 3, 0);
+    struct progress progress = progress_begin("Placing the ranks", 0);
+    place.progress = &progress;
     row->node_count = place_solve(&place, row->node_of, &comparison->method, err);
+    progress_end(&progress);
     free(rivals);
     return row->node_count < 0 ? -1 : 0;
 }
@@ -183,7 +203,8 @@ struct comparison *comparison_create(const struct comparison_request *request, s
     comparison->before = &comparison->rows.items[before];
     comparison->after = &comparison->rows.items[comparison->rows.count - 1];
     VEC_FOR (row, &comparison->rows) {
-        measure(request, row);
+        if (!copy_if_same(comparison, row))
+            measure(request, row);
         bool elsewhere = row->cray_method < 0 && row != comparison->before;
         row->off_group_bytes = elsewhere ? NAN : off_group_bytes(request, row);
     }

@@ -36,8 +36,10 @@ static int32_t *best_rival(const struct place_request *request, struct parts par
             partition_in_order(parts, NULL, dealt);
         else if (i > request->rival_count)
             nodes_deal(parts, graph->vertices, i == request->rival_count + 2, dealt);
-        int64_t cut =
-            nodes_hold(parts, rival, graph->vertices) ? cut_graph_cut(graph, rival) : INT64_MAX;
+        if (!nodes_hold(parts, rival, graph->vertices) ||
+            (best && memcmp(best, rival, graph->vertices * sizeof *best) == 0))
+            continue;
+        int64_t cut = cut_graph_cut_below(graph, rival, least);
         if (cut < least) {
             least = cut;
             free(best);
@@ -55,6 +57,7 @@ static const char *arrange(const struct place_request *request, const struct cut
     bool for_traffic = !level.load || level.mixed;
     options.effort = for_traffic ? request->effort : EFFORT_QUICK;
     options.no_library = request->no_library;
+    options.progress = request->progress;
     const char *method = partition(graph, parts, &options, part);
     level_loads(graph, parts, request->nodes.capacities, level, part);
     if (request->nodes.groups)

@@ -18,6 +18,7 @@ struct place_request {
     bool no_library;
     struct level_goal level; /* by rank */
     struct servers servers;
+    struct progress *progress; /* or NULL */
 
     /* Placements to do no worse than, where they fill the nodes alike. */
     const int32_t *const *rivals;

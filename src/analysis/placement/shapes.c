@@ -70,14 +70,17 @@ shape_list shapes_list(const struct place_traffic *traffic, const struct pattern
                        int32_t per_node, int32_t threads, int32_t numa_cores)
 {
     shape_list shapes = {0};
+    struct progress progress = progress_begin("Shapes tried", 0);
     for (int32_t factor = 1; factor <= per_node && shapes.count < MOST_SHAPES; factor++) {
         int64_t wider = (int64_t)threads * factor;
         bool straddles = numa_cores && numa_cores % wider && wider % numa_cores;
         if (per_node % factor || wider > INT32_MAX || (factor > 1 && straddles))
             continue;
+        progress_update(&progress, shapes.count);
         VEC_PUSH(&shapes, (struct shape){per_node / factor, (int32_t)wider,
                                          traffic_of(traffic, pattern, 1, per_node / factor),
                                          traffic_of(traffic, pattern, factor, per_node / factor)});
     }
+    progress_end(&progress);
     return shapes;
 }

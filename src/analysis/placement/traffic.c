@@ -63,7 +63,7 @@ struct listing {
     double scale;
 };
 
-static void list_flow(void *state, int32_t from, int32_t to, double bytes)
+static inline void list_flow(void *state, int32_t from, int32_t to, double bytes)
 {
     const struct listing *listing = state;
     cut_graph_add(listing->builder, from, to, (int64_t)ceil(bytes * listing->scale));
@@ -149,7 +149,7 @@ struct tally {
     int32_t *present; /* by node: the members of the group at hand */
 };
 
-static void tally_flow(void *state, int32_t from, int32_t to, double bytes)
+static inline void tally_flow(void *state, int32_t from, int32_t to, double bytes)
 {
     const struct tally *tally = state;
     int32_t a = tally->node_of[from], b = tally->node_of[to];

@@ -46,6 +46,10 @@ static void add_pair(struct graph_builder *builder, int32_t from, int32_t to, ui
 static struct comm_graph *graph_of_pairs(const struct profile *profile)
 {
     struct graph_builder builder = {.has_messages = true, .ranks = profile->rank_count};
+    size_t rows = 0;
+    for (int32_t rank = 0; rank < profile->rank_count; rank++)
+        rows += profile->ranks[rank].peers.count;
+    graph_builder_reserve(&builder, rows);
     double omitted = 0;
     for (int32_t rank = 0; rank < profile->rank_count; rank++) {
         if (!profile_has_rank(profile, rank))
@@ -103,7 +107,11 @@ static void summarise(struct graph_collective *vertex, share_list *shares, int32
     double pairs_each = vertex->shape == SHAPE_ALL_TO_ALL ? size - 1
                         : vertex->shape == SHAPE_PREFIX   ? (size - 1) / 2.0
                                                           : 1;
-    vec_sort(shares->items, shares->count, sizeof *shares->items, compare_shares);
+    size_t alike = 1;
+    while (alike < shares->count && shares->items[alike] == shares->items[0])
+        alike++;
+    if (alike < shares->count)
+        vec_sort(shares->items, shares->count, sizeof *shares->items, compare_shares);
     vertex->scale = shares->items[shares->count / 2];
     vertex->pairs = pairs_each * (double)shares->count;
     VEC_FOR (share, shares) {

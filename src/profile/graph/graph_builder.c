@@ -7,6 +7,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum {
+    PAIRS_AN_UPDATE = 1024
+};
+
 static void resize(struct graph_builder *builder, size_t capacity)
 {
     builder->capacity = capacity;
@@ -17,9 +21,17 @@ static void resize(struct graph_builder *builder, size_t capacity)
         builder->messages = xrealloc(builder->messages, capacity, sizeof *builder->messages);
 }
 
+void graph_builder_reserve(struct graph_builder *builder, size_t pairs)
+{
+    if (pairs > builder->capacity && pairs <= LIMIT_MATRIX_ENTRIES)
+        resize(builder, pairs);
+}
+
 int graph_builder_add(struct graph_builder *builder, uint64_t from, uint64_t to, double bytes,
                       uint64_t messages, struct error *err)
 {
+    if (builder->progress && ++builder->offered % PAIRS_AN_UPDATE == 0)
+        progress_update(builder->progress, builder->offered);
     uint64_t higher = from > to ? from : to;
     if (higher >= LIMIT_RANKS)
         return error_set(err, "rank %" PRIu64 " is past the limit of %d ranks", higher,
@@ -41,10 +53,10 @@ int graph_builder_add(struct graph_builder *builder, uint64_t from, uint64_t to,
     builder->bytes[at] = bytes;
     if (builder->has_messages)
         builder->messages[at] = messages;
-    if (at &&
-        (builder->from[at] != builder->from[at - 1] ? builder->from[at] < builder->from[at - 1]
-                                                    : builder->to[at] < builder->to[at - 1]))
-        builder->unsorted = true;
+    uint64_t key = from * LIMIT_RANKS + to;
+    builder->unsorted |= key < builder->last_key;
+    builder->may_repeat |= at && key <= builder->last_key;
+    builder->last_key = key;
     builder->count++;
     return 0;
 }
@@ -111,7 +123,8 @@ struct comm_graph *graph_builder_finish(struct graph_builder *builder)
 {
     if (builder->unsorted)
         sort_pairs(builder);
-    merge_repeats(builder);
+    if (builder->may_repeat)
+        merge_repeats(builder);
     resize(builder, builder->count + 1);
 
     struct comm_graph *graph = xcalloc(1, sizeof *graph);

@@ -87,17 +87,16 @@ static int read_folder(const char *folder, struct graph_builder *builder, struct
 
 struct comm_graph *comm_graph_read_all(const char *const *paths, size_t count, struct error *err)
 {
-    struct graph_builder builder = {0};
-    for (size_t i = 0; i < count; i++) {
-        int status = count == 1 && is_folder(paths[i])
-                         ? read_folder(paths[i], &builder, err)
-                         : read_file(paths[i], count > 1, &builder, err);
-        if (status < 0) {
-            graph_builder_clear(&builder);
-            return NULL;
-        }
-    }
-    return graph_builder_finish(&builder);
+    struct progress progress = progress_begin("Pairs read", 0);
+    struct graph_builder builder = {.progress = &progress};
+    int status = 0;
+    for (size_t i = 0; i < count && status == 0; i++)
+        status = count == 1 && is_folder(paths[i]) ? read_folder(paths[i], &builder, err)
+                                                   : read_file(paths[i], count > 1, &builder, err);
+    struct comm_graph *graph = status == 0 ? graph_builder_finish(&builder) : NULL;
+    graph_builder_clear(&builder);
+    progress_end(&progress);
+    return graph;
 }
 
 struct comm_graph *comm_graph_read(const char *path, struct error *err)

@@ -281,7 +281,8 @@ int graph_read_table(struct line_reader *lines, struct graph_builder *builder, s
         builder->has_messages = columns[FIELD_MESSAGES] != TABLE_NO_COLUMN;
         status = read_edges(table, columns, builder, err);
     } else {
-        struct sheet sheet = {.row_counts = true, .column_counts = true};
+        struct sheet sheet = {
+            .cells.progress = builder->progress, .row_counts = true, .column_counts = true};
         status = read_sheet(table, &sheet, line_reader_name(lines), builder, err);
         graph_builder_clear(&sheet.cells);
     }

@@ -25,19 +25,26 @@ void stencil_generate(const struct pattern_term *term, int32_t cell, cell_pairs 
     const struct pattern_grid *grid = term->grid;
     int32_t from[GRID_MAX_AXES];
     grid_coordinates(grid, cell, from);
+    VEC_RESERVE(pairs, pairs->count + term->directions.count);
+    struct cell_pair *next = pairs->items + pairs->count;
     for (uint32_t i = 0; i < term->directions.count; i++) {
+        const int32_t *offset = term->directions.items[i].offset;
         int32_t to = 0;
-        for (int axis = 0; axis < grid->axes && to >= 0; axis++) {
-            int32_t length = grid->dims[axis];
-            int32_t position = from[axis] + term->directions.items[i].offset[axis];
-            if (position >= 0 && position < length)
-                to = to * length + position;
-            else
-                to = wraps(term, axis) ? to * length + (position + length) % length : -1;
+        for (int axis = 0; axis < grid->axes; axis++) {
+            int32_t length = grid->dims[axis], position = from[axis] + offset[axis];
+            if ((uint32_t)position >= (uint32_t)length) {
+                if (!wraps(term, axis)) {
+                    to = -1;
+                    break;
+                }
+                position = (position + length) % length;
+            }
+            to = to * length + position;
         }
         if (to >= 0)
-            VEC_PUSH(pairs, (struct cell_pair){cell, to, i});
+            *next++ = (struct cell_pair){cell, to, i};
     }
+    pairs->count = (size_t)(next - pairs->items);
 }
 
 int stencil_face_axis(const struct pattern_direction *direction)

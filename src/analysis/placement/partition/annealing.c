@@ -54,7 +54,7 @@ static void sweep(struct foam *foam, double heat, double stiffness, uint64_t *ra
 }
 
 void refine_annealing(const struct cut_graph *graph, struct parts parts, int sweeps, double heat,
-                      uint64_t *random, int32_t *part)
+                      uint64_t *random, struct progress *progress, int32_t *part)
 {
     struct foam foam = {
         .graph = graph,
@@ -71,6 +71,7 @@ void refine_annealing(const struct cut_graph *graph, struct parts parts, int swe
         foam.scale[v] = (float)sqrt(squares);
     }
     for (int i = 1; i <= sweeps; i++) {
+        step_show(progress, "Annealing the placement", i, sweeps);
         double done = (double)i / sweeps;
         sweep(&foam, heat + (final_heat - heat) * done,
               first_stiffness + (final_stiffness - first_stiffness) * pow(done, 4), random);

@@ -151,6 +151,7 @@ struct recursion {
     struct parts parts;
     int tries;
     uint64_t *random;
+    struct progress *progress;
     int32_t *scratch, *part;
 };
 
@@ -163,6 +164,7 @@ static void divide(const struct recursion *all, const struct cut_graph *graph, c
             all->part[names ? names[v] : v] = low;
         return;
     }
+    step_show(all->progress, "Dividing the ranks", low, all->parts.count);
     int32_t bounds[] = {low, low + (high - low) / 2, high};
     struct split split = {graph->vertices, 0, all->random};
     for (int32_t p = low; p < bounds[1]; p++)
@@ -183,9 +185,10 @@ static void divide(const struct recursion *all, const struct cut_graph *graph, c
 }
 
 void start_by_bisection(const struct cut_graph *graph, struct parts parts, int tries,
-                        uint64_t *random, int32_t *part)
+                        uint64_t *random, struct progress *progress, int32_t *part)
 {
-    struct recursion all = {parts, tries, random, xcalloc(graph->vertices, sizeof(int32_t)), part};
+    struct recursion all = {
+        parts, tries, random, progress, xcalloc(graph->vertices, sizeof(int32_t)), part};
     divide(&all, graph, NULL, 0, parts.count);
     free(all.scratch);
 }

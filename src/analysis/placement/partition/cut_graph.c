@@ -83,6 +83,7 @@ static void merge_repeats(struct cut_graph *graph)
         graph->first[v] = row.start;
     }
     graph->first[graph->vertices] = row.end;
+    reserve(graph, row.end);
     free(row.after);
 }
 
@@ -155,13 +156,34 @@ struct cut_graph *cut_graph_contract(const struct cut_graph *graph, const int32_
     return coarse;
 }
 
-int64_t cut_graph_cut(const struct cut_graph *graph, const int32_t *part)
+int64_t cut_graph_cut_below(const struct cut_graph *graph, const int32_t *part, int64_t bound)
 {
     int64_t twice = 0;
-    for (int32_t v = 0; v < graph->vertices; v++) {
+    for (int32_t v = 0; v < graph->vertices && twice / 2 < bound; v++) {
+        int32_t own = part[v];
         EDGES_OF (edge, graph, v)
-            twice += graph->weight[edge] * (part[graph->to[edge]] != part[v]);
+            twice += graph->weight[edge] * (part[graph->to[edge]] != own);
     }
+    return twice / 2;
+}
+
+int64_t cut_graph_joined_parts(const struct cut_graph *graph, const int32_t *part, int32_t count)
+{
+    struct members members = members_of(part, graph->vertices, count);
+    int32_t *met_by = xcalloc(count, sizeof *met_by); /* the last part to reach it, plus 1 */
+    int64_t twice = 0;
+    for (int32_t p = 0; p < count; p++) {
+        met_by[p] = p + 1;
+        for (int32_t i = members.first[p]; i < members.first[p + 1]; i++) {
+            EDGES_OF (edge, graph, members.items[i]) {
+                int32_t *met = &met_by[part[graph->to[edge]]];
+                twice += *met != p + 1;
+                *met = p + 1;
+            }
+        }
+    }
+    free(met_by);
+    members_clear(&members);
     return twice / 2;
 }
 

@@ -35,8 +35,16 @@ struct cut_graph *cut_graph_contract(const struct cut_graph *graph, const int32_
                                      int32_t count);
 void cut_graph_destroy(struct cut_graph *graph);
 
-/* The weight of the edges between different parts. */
-int64_t cut_graph_cut(const struct cut_graph *graph, const int32_t *part);
+/* The weight of the edges between different parts; or, once that reaches `bound`, no less. */
+int64_t cut_graph_cut_below(const struct cut_graph *graph, const int32_t *part, int64_t bound);
+
+static inline int64_t cut_graph_cut(const struct cut_graph *graph, const int32_t *part)
+{
+    return cut_graph_cut_below(graph, part, INT64_MAX);
+}
+
+/* How many pairs of the `count` parts have an edge between them. */
+int64_t cut_graph_joined_parts(const struct cut_graph *graph, const int32_t *part, int32_t count);
 
 /* By how much the cut falls if `vertex` alone moves to the part `target`. */
 static inline int64_t cut_graph_gain(const struct cut_graph *graph, const int32_t *part,

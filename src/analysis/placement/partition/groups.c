@@ -42,8 +42,9 @@ static void reseat(const struct cut_graph *quotient, const struct seat *seats, i
     free(old);
 }
 
-int64_t partition_group_cut(const struct cut_graph *graph, const int32_t *part,
-                            const int32_t *group_of)
+/* The weight between groups of parts. */
+static int64_t group_cut(const struct cut_graph *graph, const int32_t *part,
+                         const int32_t *group_of)
 {
     int32_t *group = xcalloc(graph->vertices, sizeof *group);
     for (int32_t v = 0; v < graph->vertices; v++)
@@ -71,7 +72,7 @@ void partition_regroup(const struct cut_graph *graph, struct parts parts, const 
         reseat(quotient, seats + from, to - from,
                2 * (to - from) > parts.count ? effort : EFFORT_QUICK, scratch, number);
     }
-    if (partition_group_cut(quotient, number, group_of) < cut_graph_cut(quotient, group_of)) {
+    if (group_cut(quotient, number, group_of) < cut_graph_cut(quotient, group_of)) {
         for (int32_t v = 0; v < graph->vertices; v++)
             part[v] = number[part[v]];
     }

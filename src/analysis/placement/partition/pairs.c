@@ -73,7 +73,8 @@ static bool improve(struct refiner *refiner, int32_t a, int32_t b)
     return changed;
 }
 
-void refine_pairs(const struct cut_graph *graph, struct parts parts, int rounds, int32_t *part)
+void refine_pairs(const struct cut_graph *graph, struct parts parts, int rounds,
+                  struct progress *progress, int32_t *part)
 {
     struct refiner refiner = {
         .graph = graph,
@@ -89,6 +90,7 @@ void refine_pairs(const struct cut_graph *graph, struct parts parts, int rounds,
         pair_list pairs = list_pairs(graph, parts.count, part);
         changed = false;
         VEC_FOR (pair, &pairs) {
+            step_show(progress, "Refining the placement", pair - pairs.items, pairs.count);
             if ((due[pair->a] >= round || due[pair->b] >= round) &&
                 improve(&refiner, pair->a, pair->b)) {
                 due[pair->a] = due[pair->b] = round + 1;

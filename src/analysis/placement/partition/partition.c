@@ -29,6 +29,7 @@ struct search {
     int64_t best_cut;
     const char *method;
     uint64_t random;
+    struct progress *progress;
 };
 
 void partition_in_order(struct parts parts, const int32_t *order, int32_t *part)
@@ -53,7 +54,7 @@ static void load(struct search *search, const int32_t *part)
 
 static void offer(struct search *search, const char *method)
 {
-    int64_t cut = cut_graph_cut(search->graph, search->trial);
+    int64_t cut = cut_graph_cut_below(search->graph, search->trial, search->best_cut);
     if (cut < search->best_cut) {
         memcpy(search->best, search->trial, search->graph->vertices * sizeof *search->best);
         search->best_cut = cut;
@@ -63,13 +64,14 @@ static void offer(struct search *search, const char *method)
 
 static void polish(struct search *search, int rounds, const char *method)
 {
-    refine_pairs(search->graph, search->parts, rounds, search->trial);
+    refine_pairs(search->graph, search->parts, rounds, search->progress, search->trial);
     offer(search, method);
 }
 
 static void anneal(struct search *search, int sweeps, double heat, const char *method)
 {
-    refine_annealing(search->graph, search->parts, sweeps, heat, &search->random, search->trial);
+    refine_annealing(search->graph, search->parts, sweeps, heat, &search->random, search->progress,
+                     search->trial);
     polish(search, PAIR_ROUNDS, method);
 }
 
@@ -106,7 +108,8 @@ static void search_widely(struct search *search, bool use_library)
         polish(search, PAIR_ROUNDS, method);
     for (int round = 0; round < rounds && search->best_cut > 0; round++) {
         double heat = heats[round % COUNT_OF(heats)];
-        start_by_bisection(graph, search->parts, tries, &search->random, search->trial);
+        start_by_bisection(graph, search->parts, tries, &search->random, search->progress,
+                           search->trial);
         polish(search, PAIR_ROUNDS, method);
         if (rounds > 1)
             anneal(search, sweeps / 4, heat, method);
@@ -133,7 +136,8 @@ static void improve(struct search *search, const struct partition_options *optio
     if (quick) {
         if (trusted)
             return;
-        start_by_bisection(graph, search->parts, 1, &search->random, search->trial);
+        start_by_bisection(graph, search->parts, 1, &search->random, search->progress,
+                           search->trial);
         offer(search, "graph partitioning");
     } else if (graph->vertices <= EXACT_MOST_VERTICES) {
         start_exactly(graph, search->parts, search->trial);
@@ -158,6 +162,7 @@ const char *partition(const struct cut_graph *graph, struct parts parts,
         .trial = xcalloc(graph->vertices, sizeof *search.trial),
         .best_cut = INT64_MAX,
         .method = "a known order",
+        .progress = options->progress,
     };
     if (options->start) {
         load(&search, options->start);

@@ -4,6 +4,7 @@
 #define SONDE_ANALYSIS_PLACEMENT_PARTITION_PARTITION_H
 
 #include "analysis/placement/partition/cut_graph.h"
+#include "base/progress.h"
 
 #include <stdbool.h>
 
@@ -32,8 +33,9 @@ enum effort {
 struct partition_options {
     enum effort effort;
     struct lattice lattice;
-    const int32_t *start; /* a partition of the right sizes to do no worse than, or NULL */
-    bool no_library;      /* take no starting point from Scotch */
+    const int32_t *start;      /* a partition of the right sizes to do no worse than, or NULL */
+    bool no_library;           /* take no starting point from Scotch */
+    struct progress *progress; /* shows each long step in turn; or NULL */
 };
 
 /* Fills `part`, never worse than filling the parts in order. Returns how the result was first
@@ -47,9 +49,5 @@ void partition_in_order(struct parts parts, const int32_t *order, int32_t *part)
 /* Renumbers parts of equal size so that less weight runs between groups of parts. */
 void partition_regroup(const struct cut_graph *graph, struct parts parts, const int32_t *group_of,
                        enum effort effort, int32_t *part);
-
-/* The weight between groups of parts. */
-int64_t partition_group_cut(const struct cut_graph *graph, const int32_t *part,
-                            const int32_t *group_of);
 
 #endif

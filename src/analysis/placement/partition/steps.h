@@ -27,6 +27,16 @@ static inline int32_t random_below(uint64_t *state, int32_t bound)
     return (int32_t)random_scale((uint32_t)random_next(state), (uint32_t)bound);
 }
 
+/* `progress` may be NULL, here and below. */
+static inline void step_show(struct progress *progress, const char *what, size_t done, size_t total)
+{
+    if (!progress)
+        return;
+    progress->what = what;
+    progress->total = total;
+    progress_update(progress, done);
+}
+
 /* Quantiles of the exponential distribution: a loss below temperature times one is accepted. */
 void noise_fill(double noise[NOISE_LEVELS]);
 
@@ -37,7 +47,7 @@ int64_t sides_refine(const struct cut_graph *graph, int32_t target, int32_t tole
 
 /* Starting points. `tries` is how many multilevel bisections compete for each split. */
 void start_by_bisection(const struct cut_graph *graph, struct parts parts, int tries,
-                        uint64_t *random, int32_t *part);
+                        uint64_t *random, struct progress *progress, int32_t *part);
 void start_exactly(const struct cut_graph *graph, struct parts parts, int32_t *part);
 
 /* The best of the `most` tilings that promise least cut. True if it is of equal whole boxes. */
@@ -48,11 +58,12 @@ bool start_by_tiling(const struct cut_graph *graph, struct parts parts,
 bool start_by_scotch(const struct cut_graph *graph, struct parts parts, int32_t *part);
 
 /* Moves the boundary between each two neighbouring parts. Never worsens the cut. */
-void refine_pairs(const struct cut_graph *graph, struct parts parts, int rounds, int32_t *part);
+void refine_pairs(const struct cut_graph *graph, struct parts parts, int rounds,
+                  struct progress *progress, int32_t *part);
 
 /* Simulated annealing by single moves, from `heat` (about 0.25) downward. May worsen the cut. */
 void refine_annealing(const struct cut_graph *graph, struct parts parts, int sweeps, double heat,
-                      uint64_t *random, int32_t *part);
+                      uint64_t *random, struct progress *progress, int32_t *part);
 
 /* Simulated annealing by exchanges, for small graphs. Never worsens the cut. */
 void refine_swaps(const struct cut_graph *graph, struct parts parts, int64_t proposals, double heat,
