@@ -1,9 +1,11 @@
 /* `sonde import`: a run from Darshan's and LDMS's I/O traces. */
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "profile/import/import.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 enum {
@@ -29,6 +31,34 @@ static void complain(void *state, const char *text)
         command_say("%s", text);
 }
 
+static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+
+/* A signal that is ignored stays pending while it is blocked. */
+static bool is_ending(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    struct sigaction action;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (sigismember(&pending, endings[i]) && sigaction(endings[i], NULL, &action) == 0 &&
+            action.sa_handler != SIG_IGN)
+            return true;
+    return false;
+}
+
+/* Ctrl-C takes effect once the part of the run that was written has been removed. */
+static int write_whole(struct import *import, const char *folder, struct error *err)
+{
+    sigset_t held, before;
+    sigemptyset(&held);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        sigaddset(&held, endings[i]);
+    sigprocmask(SIG_BLOCK, &held, &before);
+    int status = import_write(import, folder, is_ending, err);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
 static int import_files(struct import *import, const struct settings *settings, struct error *err)
 {
     const char *folder = settings_text(settings, "output");
@@ -48,7 +78,7 @@ static int import_files(struct import *import, const struct settings *settings, 
         return error_set(err,
                          "%zu bad line%s, so no run was made: --skip-bad-lines imports the rest",
                          counts.bad_lines, lines);
-    if (import_write(import, folder, err) != 0)
+    if (write_whole(import, folder, err) != 0)
         return -1;
     if (counts.bad_lines)
         command_say("passed over %zu bad line%s", counts.bad_lines, lines);

@@ -63,6 +63,7 @@ void import_add(struct import *import, struct trace_event event)
 {
     event.order = (uint32_t)import->events.count;
     VEC_PUSH(&import->events, event);
+    progress_update(&import->progress, import->events.count);
 }
 
 void import_reject(struct import *import, const struct error *problem)
@@ -128,7 +129,9 @@ int import_read(struct import *import, const char *path, struct error *err)
     if (!is_new)
         return error_set(err, "%s is given twice, which would count its bytes twice", path);
     struct line_reader *lines = line_reader_open(path, err);
+    import->progress = progress_begin("Records read", 0);
     int result = lines ? read_lines(import, lines, err) : -1;
+    progress_end(&import->progress);
     line_reader_close(lines);
     const char *suffix = strrchr(path, '.');
     if (result != 0 && suffix && strcmp(suffix, ".darshan") == 0)

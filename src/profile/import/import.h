@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Is given "FILE:LINE: what is wrong" for each line that is passed over. */
@@ -29,7 +30,9 @@ struct import_counts import_counts(const struct import *import);
 /* Fails unless the folder is absent or empty. */
 int import_check_folder(const char *folder, struct error *err);
 
-/* Once. It never replaces a file, and leaves nothing behind if it fails. */
-int import_write(struct import *import, const char *folder, struct error *err);
+/* Once. It never replaces a file, and leaves nothing behind if it fails, which it also does soon
+ * after `stopped` returns true. */
+int import_write(struct import *import, const char *folder, bool (*stopped)(void),
+                 struct error *err);
 
 #endif

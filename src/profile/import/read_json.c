@@ -1,6 +1,7 @@
 /* Reads the connector's JSON messages: one a line, several a line, spread over lines, in an array,
  * or among a program's other output after "JSON Message: ". */
 #include "base/buffer.h"
+#include "base/json_file.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/number.h"
@@ -33,6 +34,13 @@ static void reject(const struct json_reader *reader, size_t line, const char *wh
     struct error problem;
     error_set(&problem, "%s:%zu: %s", line_reader_name(reader->lines), line, why);
     import_reject(reader->import, &problem);
+}
+
+static void reject_too_deep(const struct json_reader *reader)
+{
+    struct error why;
+    error_set(&why, "the message is nested deeper than the limit of %d", LIMIT_JSON_DEPTH);
+    reject(reader, reader->pending_line, why.text);
 }
 
 static int read_number(const json_t *value, const char *key, double *result, struct error *problem)
@@ -135,7 +143,10 @@ static void read_pending(struct json_reader *reader)
         bool is_cut = !object && json_error_code(&error) == json_error_premature_end_of_input &&
                       pending->length - at < LIMIT_LINE_BYTES;
         if (object) {
-            read_object(reader, object);
+            if (json_text_too_deep(pending->data + at, (size_t)error.position))
+                reject_too_deep(reader);
+            else
+                read_object(reader, object);
             json_decref(object);
             at += (size_t)error.position;
             mended = false;

@@ -4,6 +4,7 @@
 
 #include "base/line_reader.h"
 #include "base/names.h"
+#include "base/progress.h"
 #include "profile/import/import.h"
 #include "record/io_terms.h"
 
@@ -64,6 +65,7 @@ struct import {
     import_complaint *complain;
     void *state;
     size_t bad_lines;
+    struct progress progress; /* of the reading or writing at hand */
     struct names texts;
     struct index job_index, file_index, inputs;
     VEC(struct trace_job) jobs;

@@ -26,6 +26,7 @@ enum {
 struct folder_writer {
     struct import *import;
     const char *folder;
+    bool (*stopped)(void);
     struct names paths; /* of the files that it has made */
     struct index ranks; /* by job and rank: those that have an event */
 };
@@ -177,6 +178,8 @@ static void add_event(struct stream_writer *stream, const struct trace_event *ev
 
 static int end_frame(struct stream_writer *stream, int64_t time, struct error *err)
 {
+    if (stream->folder->stopped())
+        return error_set(err, "stopped, so no run was made");
     VEC_FOR (total, &stream->totals)
         frame_writer_add(stream->frames, &io_total_table, total);
     stream->totals.count = 0;
@@ -193,11 +196,13 @@ static int write_events(struct stream_writer *stream, const struct trace_event *
                         size_t count, struct error *err)
 {
     const struct trace_job *job = stream->job;
+    struct import *import = stream->folder->import;
     int64_t interval = interval_of(job), time = job->started + interval;
     for (size_t i = 0; i < count; i++) {
         for (; events[i].began + events[i].ns > time; time += interval)
             if (end_frame(stream, time, err) != 0)
                 return -1;
+        progress_update(&import->progress, (uint64_t)(&events[i] - import->events.items));
         if (!events[i].names_only)
             add_event(stream, &events[i]);
         if (frame_writer_pending(stream->frames) > MOST_PENDING_BYTES &&
@@ -277,7 +282,7 @@ static int write_job(struct folder_writer *folder, const struct trace_event *eve
     return seen < stated ? write_stream(folder, events->job, NULL, 0, err) : 0;
 }
 
-int import_write(struct import *import, const char *path, struct error *err)
+int import_write(struct import *import, const char *path, bool (*stopped)(void), struct error *err)
 {
     if (import_check_folder(path, err) != 0)
         return -1;
@@ -285,7 +290,8 @@ int import_write(struct import *import, const char *path, struct error *err)
     if (!made && errno != EEXIST)
         return error_system(err, errno, "cannot make the run %s", path);
     import_resolve(import);
-    struct folder_writer folder = {import, path};
+    struct folder_writer folder = {import, path, stopped};
+    import->progress = progress_begin("Writing the run", import->events.count);
     const struct trace_event *events = import->events.items;
     int result = 0;
     for (size_t first = 0, end = 0; first < import->events.count && result == 0; first = end) {
@@ -293,6 +299,7 @@ int import_write(struct import *import, const char *path, struct error *err)
             end++;
         result = write_job(&folder, &events[first], end - first, err);
     }
+    progress_end(&import->progress);
     for (size_t i = 0; result != 0 && i < folder.paths.texts.count; i++)
         unlink(folder.paths.texts.items[i]);
     if (result != 0 && made)
