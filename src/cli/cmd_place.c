@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "cli/place/machine.h"
 #include "cli/place/outcome.h"
+#include "cli/place/recorded_launch.h"
 #include "cli/selection.h"
 #include "cli/traffic_input.h"
 
@@ -104,7 +105,7 @@ static const struct setting options[] = {
     {.name = "program",
      .type = SETTING_TEXT,
      .argument = "COMMAND",
-     .help = "The program in the launch commands. The default is the recorded one"},
+     .help = "The program in the launch commands. The default is what each rank ran"},
     {.name = "quick", .type = SETTING_SWITCH, .help = "Search only as long as sonde report does"},
     {.name = "scotch",
      .type = SETTING_SWITCH,
@@ -129,13 +130,14 @@ struct work {
     struct binding *binding;
     struct output_file *output;
     struct outcome outcome;
-    char srun_mpi[32];
 };
 
 static void work_clear(struct work *work)
 {
     output_file_discard(work->output);
     launch_text_clear(&work->outcome.text);
+    free(work->outcome.plan.programs.items);
+    free(work->outcome.plan.srun_mpi);
     free(work->outcome.shapes.items);
     binding_destroy(work->binding);
     comparison_destroy(work->comparison);
@@ -285,42 +287,14 @@ static int compare(struct work *work, struct error *err)
     return work->comparison ? 0 : -1;
 }
 
-static const char *program_of(const struct work *work)
+static program_list programs_of(const struct work *work)
 {
-    const struct profile *profile = work->input.profile;
     const char *given = settings_text(work->settings, "program");
+    program_list programs =
+        recorded_programs(given ? NULL : work->input.profile, work->input.graph->ranks);
     if (given)
-        return given;
-    return profile && profile->step && *profile->step->command ? profile->step->command
-                                                               : "./program";
-}
-
-/* Without the plugin that it was recorded with, a program may fail, or run as jobs of one rank. */
-static const char *find_srun_mpi(struct work *work)
-{
-    const struct profile *profile = work->input.profile;
-    const char *command = profile ? profile_fact(profile, "command") : NULL;
-    const char *srun = command ? strstr(command, "srun ") : NULL;
-    char plugin[24];
-    for (const char *at = srun; at && (at = strstr(at + 1, " --mpi"));) {
-        if (sscanf(at, " --mpi%*1[= ]%23[a-z0-9_]", plugin) == 1) {
-            snprintf(work->srun_mpi, sizeof work->srun_mpi, "--mpi=%s", plugin);
-            break;
-        }
-    }
-    return work->srun_mpi;
-}
-
-/* A rank that ran another command than rank 0, or -1. */
-static int32_t rank_of_other_program(const struct profile *profile)
-{
-    const char *first = profile ? profile->ranks[0].command : NULL;
-    for (int32_t i = 1; first && *first && i < profile->rank_count; i++) {
-        const char *command = profile->ranks[i].command;
-        if (command && *command && strcmp(command, first) != 0)
-            return i;
-    }
-    return -1;
+        programs.items->command = given;
+    return programs;
 }
 
 /* How many CPUs a rank of the run kept busy, on average. */
@@ -368,12 +342,6 @@ static void add_warnings(struct work *work, const struct launcher *launcher)
             &text->warnings,
             xstrdup("This placement fills the nodes in turn, and is worse than the run's, which "
                     "left room on them. Keep that one, or leave out --per-node."));
-    int32_t other = rank_of_other_program(work->input.profile);
-    if (launcher && other >= 0 && !settings_given(work->settings, "program"))
-        VEC_PUSH(&text->warnings,
-                 xformat("Ranks 0 and %d ran different commands, but the launch line has only one. "
-                         "Keep the run's own list of programs, and add the placement's options.",
-                         other));
     if (launcher && launcher->same_on_all_nodes && !work->machine.alike)
         VEC_PUSH(&text->warnings, xstrdup("The nodes differ, and this launcher takes one list of "
                                           "CPUs for all, so it is left to choose the cores."));
@@ -418,15 +386,15 @@ static int plan_launch(struct work *work, const struct launcher *launcher, struc
                  .hosts =
                      machine->hosts.count >= (size_t)best->node_count ? machine->hosts.items : NULL,
                  .file = file_made || !launcher ? path : launcher->usual_file,
-                 .program = program_of(work),
+                 .programs = programs_of(work),
                  .open_mpi =
                      work->input.profile && strstr(work->input.profile->library, "Open MPI"),
-                 .srun_mpi = find_srun_mpi(work)},
+                 .srun_mpi = recorded_srun_mpi(work->input.profile)},
         .by_node = settings_switch(work->settings, "by-node"),
         .file_made = file_made,
     };
     if (launcher)
-        launcher->write(&work->outcome.plan, &work->outcome.text);
+        launcher_write(launcher, &work->outcome.plan, &work->outcome.text);
     add_warnings(work, launcher);
     const struct node_topology *topology = machine->topologies[0];
     if (settings_switch(work->settings, "shapes"))

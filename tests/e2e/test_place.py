@@ -4,6 +4,8 @@ import collections
 import itertools
 import math
 import random
+import re
+import shlex
 import shutil
 
 import pytest
@@ -121,9 +123,9 @@ def test_impossible_requests_are_refused(sonde, options, status, cause):
     ("openmpi4", "rank 0=a slot=0-1\nrank 1=b slot=0-1\nrank 2=b slot=2-3\nrank 3=a slot=2-3\n",
      "mpirun --rankfile 'my file' -n 4"),
     ("openmpi5", "rank 0=a slot=0-1\nrank 1=b slot=0-1\nrank 2=b slot=2-3\nrank 3=a slot=2-3\n",
-     "--map-by rankfile:FILE='my file' -n 4 -x OMP_NUM_THREADS --host a:2,b:2"),
+     "--map-by rankfile:FILE='my file' --host a:2,b:2 -n 4 -x OMP_NUM_THREADS"),
     ("slurm", "a\nb\nb\na\n", "--distribution=arbitrary --cpu-bind=mask_cpu:0xf,0xf0"),
-    ("hydra", "a:1\nb:2\n", "mpiexec -f 'my file' -n 4 -bind-to user:0+1+2+3,4+5+6+7"),
+    ("hydra", "a:1\nb:2\n", "mpiexec -f 'my file' -bind-to user:0+1+2+3,4+5+6+7 -n 4"),
     ("intel", "a:1\nb:2\na:1\n", "I_MPI_PIN_DOMAIN '[f,f0]'"),
     ("pals", "0 0 0,1,2,3\n1 1 0,1,2,3\n2 1 4,5,6,7\n3 0 4,5,6,7\n", "--rankfile 'my file'")])
 def test_launchers(sonde, form, text, command):
@@ -176,13 +178,23 @@ def test_fuller_nodes_that_do_worse_than_the_run_are_said_to(sonde):
         assert sum("worse than the run's" in text for text in document["warnings"]) == warnings
 
 
-def test_a_run_of_several_programs_is_not_given_one_launch_line_silently(sonde):
+def test_each_program_of_a_run_keeps_its_ranks(sonde):
     ring = OPENMPI.compile("ring.c")
-    other = shutil.copy(ring, sonde.directory / "other")
-    for second, warnings in (ring, 0), (other, 1):
-        folder = sonde.record(OPENMPI.launch(1, ring, ":", "-n", "1", second)).folder
-        said = sonde("place", folder, "--per-node", "1").expect().stderr
-        assert said.count("Ranks 0 and 1 ran different commands") == warnings
+    other = shutil.copy(ring, sonde.directory / "the other")
+    folder = sonde.record(OPENMPI.launch(2, ring, ":", "-n", "1", other)).folder
+
+    def said(launcher, *options):
+        return sonde("place", folder, "--per-node", "2", "-f", launcher, *options).expect().stderr
+
+    for launcher in "openmpi4", "openmpi5", "hydra", "intel", "pals":
+        assert f" -n 2 {ring} : -n 1 '{other}'\n" in said(launcher)
+    assert " -n 3 ./mine\n" in said("hydra", "--program", "./mine")
+    assert "several programs" in said("cray") and "aprun" not in said("cray")
+
+    # What srun would start, with programs that only say their names.
+    script = shlex.split(re.search(" sh -c (.*)", said("slurm"))[1])[0].replace("exec", "exec echo")
+    assert [sonde.execute(["env", f"SLURM_PROCID={rank}", "sh", "-c", script]).expect().stdout
+            for rank in range(3)] == [f"{ring}\n", f"{ring}\n", f"{other}\n"]
 
 
 def test_switches(sonde):

@@ -11,6 +11,7 @@
 enum {
     LONGEST_RANK_MAP = 4096, /* ranks on a command line */
     LONGEST_HOST_LIST = 64,  /* a larger job has a scheduler to name its hosts */
+    MOST_PROGRAMS = 64,
 };
 
 void launch_text_clear(struct launch_text *text)
@@ -96,11 +97,38 @@ static struct buffer begin(const struct launch_plan *plan, const char *text)
     return line;
 }
 
-static void finish(const struct launch_plan *plan, const char *launcher, struct buffer *line,
-                   struct launch_text *text)
+static void finish(const char *launcher, struct buffer *line, struct launch_text *text)
 {
-    buffer_printf(line, " %s", plan->program);
     VEC_PUSH(&text->commands, (struct launch_command){launcher, buffer_take(line)});
+}
+
+/* Ends a command of the mpiexec family. `each` has the options that hold for one program only. */
+static void finish_mpiexec(const struct launch_plan *plan, const char *each, const char *launcher,
+                           struct buffer *line, struct launch_text *text)
+{
+    VEC_FOR (program, &plan->programs)
+        buffer_printf(line, "%s -n %d%s %s", program == plan->programs.items ? "" : " :",
+                      program->ranks, each, program->command);
+    finish(launcher, line, text);
+}
+
+/* Several programs would need another file for --multi-prog, so a shell chooses among them. */
+static void append_srun_programs(const struct launch_plan *plan, struct buffer *line)
+{
+    const struct launch_program *last = &plan->programs.items[plan->programs.count - 1];
+    if (plan->programs.count == 1) {
+        buffer_printf(line, " %s", last->command);
+        return;
+    }
+    struct buffer script = {0};
+    int32_t end = 0;
+    for (const struct launch_program *program = plan->programs.items; program < last; program++)
+        buffer_printf(&script, "[ $SLURM_PROCID -lt %d ] && exec %s; ", end += program->ranks,
+                      program->command);
+    buffer_printf(&script, "exec %s", last->command);
+    buffer_printf(line, " sh -c ");
+    shell_word(buffer_text(&script), line);
+    free(script.data);
 }
 
 static void append_host(const struct launch_plan *plan, int32_t node, const char *stand_in,
@@ -159,13 +187,14 @@ static void add_segments(const struct launch_plan *plan, bool pals, struct launc
         const int32_t *first = plan->binding->order.first;
         int32_t each = placement->nodes[node].ranks, numas = plan->topologies[node]->numas;
         if (node)
-            buffer_printf(&line, " %s :", plan->program);
+            buffer_printf(&line, " :");
         buffer_printf(&line, " -n %d %s %d -d %d", first[end] - first[node], pals ? "--ppn" : "-N",
                       each, plan->threads);
         if (!pals && numas > 1 && each % numas == 0)
             buffer_printf(&line, " -S %d", each / numas);
+        buffer_printf(&line, " %s", plan->programs.items->command);
     }
-    finish(plan, pals ? "PALS" : "aprun", &line, text);
+    finish(pals ? "PALS" : "aprun", &line, text);
 }
 
 static void add_cray_srun(const struct launch_plan *plan, struct launch_text *text)
@@ -184,7 +213,8 @@ static void add_cray_srun(const struct launch_plan *plan, struct launch_text *te
         buffer_printf(&line, slot ? ",0x" : " --cpu-bind=mask_cpu:0x");
         append_mask(plan, order->items[slot], &line);
     }
-    finish(plan, srun_label(plan), &line, text);
+    append_srun_programs(plan, &line);
+    finish(srun_label(plan), &line, text);
 }
 
 static void write_cray(const struct launch_plan *plan, struct launch_text *text)
@@ -192,6 +222,13 @@ static void write_cray(const struct launch_plan *plan, struct launch_text *text)
     const struct members *order = &plan->binding->order;
     for (int32_t node = 0; node < plan->placement->node_count; node++)
         rank_order_line(order->items + order->first[node], members_count(order, node), &text->file);
+    if (plan->programs.count > 1) {
+        VEC_PUSH(&text->warnings,
+                 xstrdup("The run had several programs. Which of them a rank gets under a rank "
+                         "order is up to the launcher, so no command is given. Use --format slurm "
+                         "or pals, which place each rank by its number."));
+        return;
+    }
     if (end_of_run(plan->placement, 0, true) == plan->placement->node_count)
         add_cray_srun(plan, text);
     else
@@ -211,8 +248,7 @@ static void write_pals(const struct launch_plan *plan, struct launch_text *text)
         buffer_printf(&text->file, "\n");
     }
     struct buffer line = begin(plan, "mpiexec --rankfile ");
-    buffer_printf(&line, " -n %d", plan->ranks);
-    finish(plan, "PALS", &line, text);
+    finish_mpiexec(plan, "", "PALS", &line, text);
 }
 
 /* Open MPI, which needs rank 0 first and a slot on every line */
@@ -236,19 +272,18 @@ static void write_rankfile(const struct launch_plan *plan, struct launch_text *t
                          "allocation. Without a scheduler, give --hosts."));
 }
 
-static void add_openmpi_options(const struct launch_plan *plan, struct buffer *line)
+static const char *openmpi_exports(const struct launch_plan *plan)
 {
-    buffer_printf(line, " -n %d%s", plan->ranks, plan->threads > 1 ? " -x OMP_NUM_THREADS" : "");
+    return plan->threads > 1 ? " -x OMP_NUM_THREADS" : "";
 }
 
 static void write_openmpi4(const struct launch_plan *plan, struct launch_text *text)
 {
     write_rankfile(plan, text);
     struct buffer line = begin(plan, "mpirun --rankfile ");
-    add_openmpi_options(plan, &line);
     if (plan->binding->shares_cores)
         buffer_printf(&line, " --oversubscribe");
-    finish(plan, "Open MPI 4", &line, text);
+    finish_mpiexec(plan, openmpi_exports(plan), "Open MPI 4", &line, text);
 }
 
 static void write_openmpi5(const struct launch_plan *plan, struct launch_text *text)
@@ -258,13 +293,12 @@ static void write_openmpi5(const struct launch_plan *plan, struct launch_text *t
         begin(plan, plan->binding->shares_cores ? "mpirun --bind-to core:overload-allowed --map-by "
                                                   "rankfile:OVERSUBSCRIBE:FILE="
                                                 : "mpirun --map-by rankfile:FILE=");
-    add_openmpi_options(plan, &line);
     /* Unlike Open MPI 4, it does not take the rankfile for a list of hosts. */
     int32_t nodes = plan->placement->node_count;
     for (int32_t node = 0; plan->hosts && nodes <= LONGEST_HOST_LIST && node < nodes; node++)
         buffer_printf(&line, "%s%s:%d", node ? "," : " --host ", plan->hosts[node],
                       plan->placement->nodes[node].ranks);
-    finish(plan, "Open MPI 5", &line, text);
+    finish_mpiexec(plan, openmpi_exports(plan), "Open MPI 5", &line, text);
     if (strchr(plan->file, ':'))
         VEC_PUSH(&text->warnings, xstrdup("Open MPI 5 cannot take a file name with a colon."));
 }
@@ -312,7 +346,8 @@ static void write_slurm(const struct launch_plan *plan, struct launch_text *text
     } else if (plan->binding->overloaded < 0) {
         buffer_printf(&line, " --cpu-bind=cores");
     }
-    finish(plan, srun_label(plan), &line, text);
+    append_srun_programs(plan, &line);
+    finish(srun_label(plan), &line, text);
     warn_of_names(plan, text);
     if (!plan->open_mpi && period_of(plan) != plan->ranks)
         VEC_PUSH(
@@ -338,7 +373,6 @@ static void write_hydra(const struct launch_plan *plan, struct launch_text *text
 {
     bool apart = write_machine_file(plan, true, text);
     struct buffer line = begin(plan, "mpiexec -f ");
-    buffer_printf(&line, " -n %d", plan->ranks);
     /* A list of CPUs starts again with each line of a host, and would pile ranks on one core. */
     if (!apart && has_cpu_list(plan)) {
         buffer_printf(&line, " -bind-to user:");
@@ -346,7 +380,7 @@ static void write_hydra(const struct launch_plan *plan, struct launch_text *text
     } else if (!apart && plan->binding->overloaded < 0) {
         buffer_printf(&line, " -bind-to core:%d", plan->threads);
     }
-    finish(plan, "Hydra", &line, text);
+    finish_mpiexec(plan, "", "Hydra", &line, text);
     if (!apart)
         return;
     VEC_PUSH(&text->warnings,
@@ -358,7 +392,7 @@ static void write_hydra(const struct launch_plan *plan, struct launch_text *text
         return;
     if (plan->threads > 1)
         buffer_printf(&line, "OMP_NUM_THREADS=%d ", plan->threads);
-    buffer_printf(&line, "mpiexec -n %d", plan->ranks);
+    buffer_printf(&line, "mpiexec");
     for (int32_t node = 0; node < plan->placement->node_count; node++) {
         buffer_printf(&line, node ? "," : " -hosts ");
         append_host(plan, node, "node", &line);
@@ -369,25 +403,40 @@ static void write_hydra(const struct launch_plan *plan, struct launch_text *text
         buffer_printf(&line, " -bind-to user:");
         append_cpu_list(plan, NULL, &line);
     }
-    finish(plan, "Hydra with -rankmap", &line, text);
+    finish_mpiexec(plan, "", "Hydra with -rankmap", &line, text);
 }
 
 static void write_intel(const struct launch_plan *plan, struct launch_text *text)
 {
     bool apart = write_machine_file(plan, false, text);
     struct buffer line = begin(plan, "I_MPI_JOB_RESPECT_PROCESS_PLACEMENT=0 mpiexec -machinefile ");
-    buffer_printf(&line, " -n %d", plan->ranks);
     if (has_cpu_list(plan)) {
         buffer_printf(&line, " -genv I_MPI_PIN_DOMAIN '[");
         append_cpu_list(plan, "", &line);
         buffer_printf(&line, "]'");
     }
-    finish(plan, "Intel MPI", &line, text);
+    finish_mpiexec(plan, "", "Intel MPI", &line, text);
     if (apart)
         VEC_PUSH(&text->warnings,
                  xstrdup("Intel MPI's launcher descends from Hydra, which takes a host that is on "
                          "lines apart from each other for several nodes; its ranks then lose "
                          "shared memory. Check the nodes and the pinning with I_MPI_DEBUG=4."));
+}
+
+void launcher_write(const struct launcher *launcher, const struct launch_plan *plan,
+                    struct launch_text *text)
+{
+    struct launch_plan shown = *plan;
+    struct launch_program stand_in = {"./program", plan->ranks};
+    if (plan->programs.count > MOST_PROGRAMS) {
+        shown.programs = (program_list){&stand_in, 1};
+        VEC_PUSH(
+            &text->warnings,
+            xformat("The ranks ran %zu commands in turn, too many to list, so ./program stands "
+                    "for them. Give --program the script that chose each rank's command.",
+                    plan->programs.count));
+    }
+    launcher->write(&shown, text);
 }
 
 const struct launcher launchers[] = {

@@ -5,6 +5,14 @@
 #include "analysis/placement/binding.h"
 #include "base/buffer.h"
 
+/* What the next `ranks` ranks run. */
+struct launch_program {
+    const char *command; /* with its arguments, ready for a shell */
+    int32_t ranks;
+};
+
+typedef VEC(struct launch_program) program_list;
+
 struct launch_plan {
     int32_t ranks, threads;
     const struct placement *placement;
@@ -13,9 +21,9 @@ struct launch_plan {
     bool alike;                                    /* all the nodes have one topology */
     char *const *hosts;                            /* by node; NULL if their names are unknown */
     const char *file;                              /* where the text will be */
-    const char *program;                           /* and its arguments, ready for a shell */
+    program_list programs;                         /* one or more, in rank order */
     bool open_mpi;                                 /* the program is known to use it */
-    const char *srun_mpi;                          /* the --mpi option that the run had, or "" */
+    char *srun_mpi;                                /* the --mpi option that the run had, or "" */
 };
 
 struct launch_command {
@@ -39,6 +47,9 @@ struct launcher {
 /* Ends with one whose format is NULL. */
 extern const struct launcher launchers[];
 
+/* Gives the file, the commands that start the plan's programs with it, and warnings. */
+void launcher_write(const struct launcher *launcher, const struct launch_plan *plan,
+                    struct launch_text *text);
 void launch_text_clear(struct launch_text *text);
 
 /* Appends the operating system's numbers of a rank's CPUs. */
