@@ -47,7 +47,7 @@ static void print_terms(const struct pattern *pattern, FILE *out)
         text_table_text(table, units_percent(share_of(pattern, term)).text);
         text_table_text(table, units_bytes(term->bytes).text);
         add_pair_bytes(table, term);
-        render_owned(table, pattern_term_text(term, pattern->ranks));
+        render_owned(table, pattern_term_shape(term, pattern->ranks));
         text_table_text(table, term->operations ? term->operations : "");
     }
     text_table_finish(table, out);
@@ -238,6 +238,7 @@ void pattern_view_json(const struct pattern *pattern, size_t most_members, json_
     json_put_number(object, "point_to_point_explained", pattern->pairs_explained);
     put_amount(object, "point_to_point_bytes", pattern->pair_bytes);
     json_put_bool(object, "unstructured", pattern->unstructured);
+    json_put_bool(object, "ambiguous", pattern->ambiguous);
     json_put_bool(object, "timed_out", pattern->timed_out);
     json_t *terms = json_put_array(object, "terms");
     VEC_FOR (term, &pattern->terms)

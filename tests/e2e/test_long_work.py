@@ -130,6 +130,25 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_erases_it(sonde, large, command
         assert termios.tcgetattr(terminal.slave) == terminal.modes
 
 
+@pytest.mark.parametrize("words, stages", [
+    ("pattern", ["Searching for patterns: "]),
+    ("place --per-node 16", ["Searching for patterns: ", "the placement: ", "Choosing cores: "])])
+def test_reading_a_matrix_and_searching_show_progress(sonde, words, stages):
+    """The matrix comes until its reading shows, so that later stages have no quiet start."""
+    path, rows = sonde.directory / "matrix", "".join(f"{i},{i + 1},9\n" for i in range(63)) * 200
+    os.mkfifo(path)
+    command = [sonde.path, *words.split(), path, "-o", sonde.directory / "result"]
+    with contextlib.closing(Terminal(command, slow_disk("STUCK_RENAME"))) as terminal:
+        with open(path, "w") as matrix:
+            matrix.write("src,dst,bytes\n")
+            process.wait_until(lambda: matrix.write(rows) and "Pairs read: " in terminal.read(),
+                               "progress")
+        terminal.await_text("renaming")
+        assert all(stage in terminal.text for stage in stages)
+        assert terminal.interrupt() == -signal.SIGINT
+    assert os.listdir(sonde.directory) == ["matrix"]
+
+
 def test_no_progress_goes_to_a_file(sonde, small):
     result = sonde("report", small, env=slow_disk("SLOW_READS")).expect()
     assert result.stderr == "" and "\033" not in result.stdout

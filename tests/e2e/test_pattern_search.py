@@ -251,6 +251,72 @@ def test_each_pattern_alone_and_on_a_subset(explain, text):
         assert moved["explained"] == 1
 
 
+TREES = {"2 children": lambda i: (i - 1) // 2, "9 children": lambda i: (i - 1) // 9,
+         "binomial": lambda i: i & i - 1}
+
+
+@pytest.mark.parametrize("ranks", [23, 64, 700])
+@pytest.mark.parametrize("shape", TREES)
+def test_trees_in_any_numbering(explain, shape, ranks):
+    order = Random(ranks).sample(range(ranks), ranks)
+    tree = m.on_ranks(m.tree(ranks, TREES[shape], 64), order)
+    for way, matrix in ("from", tree), ("to", m.reverse(tree)):
+        result = explain(matrix)
+        assert (result["expression"], result["explained"]) == (
+            f"64 B * tree(root {order[0]}, {shape}, {way} the root, renumbered)", 1)
+    result = explain(tree + m.reverse(tree + tree))
+    assert f"{shape}, both ways, renumbered" in result["expression"] and result["explained"] == 1
+
+
+@pytest.mark.parametrize("ranks", [9, 30, 500])
+def test_rings_in_any_numbering(explain, ranks):
+    ring = m.shuffled(m.shift(ranks, 1, 6400), Random(1))
+    result = explain(ring)
+    (term,) = result["terms"]
+    assert (term["kind"], result["explained"]) == ("ring", 1)
+    step = term["directions"][0]["offset"][0]
+    assert m.on_ranks(m.shift(ranks, step, 6400), term["members"]) == ring
+    beside = explain(ring + m.broadcast(ranks, 0, 8))
+    assert [term["kind"] for term in beside["terms"]] == ["ring", "broadcast"]
+
+
+def test_a_random_tree_is_no_known_one(explain):
+    random = Random(1)
+    assert explain(m.tree(200, random.randrange, 64))["expression"] == "unstructured"
+
+
+@pytest.mark.parametrize("name, clients, servers", [("gromacs-16", [4, 3], [4]),
+                                                    ("gromacs-32", [4, 3, 2], [4, 2])])
+def test_measured_particle_and_mesh_ranks(explain, name, clients, servers):
+    """Every fourth rank computes the mesh."""
+    result = explain(m.measured(name))
+    first, second, *links = result["terms"]
+    assert [first["dims"], second["dims"]] == [clients, servers] and result["explained"] > 0.98
+    assert second["members"] == list(range(3, result["ranks"], 4))
+    assert [(term["kind"], term["group_size"]) for term in links] == [("reduce", 4),
+                                                                      ("broadcast", 4)]
+    assert explain(m.shuffled(m.measured(name), Random(1)))["explained"] > 0.98
+
+
+def test_servers_with_unequal_numbers_of_clients(explain):
+    writes = m.uniform(((rank, 30 + rank * 4 // 30) for rank in range(30)), 9000)
+    result = explain(m.stencil([5, 6], True, 10000) + writes + m.reverse(writes) +
+                     m.on_ranks(m.shift(4, 1, 11000), range(30, 34)))
+    assert result["terms"][0]["dims"] == [5, 6] and result["explained"] == 1
+
+
+@pytest.mark.parametrize("ranks, rings", [(4, 5), (6, 7), (8, 12)])
+def test_dense_traffic_among_few_ranks_is_no_ring(explain, ranks, rings):
+    """As in HPCC, which times rings in random orders."""
+    for seed in range(5):
+        matrix, random = m.many_to_many(ranks, 2000), Random(seed)
+        for _ in range(rings):
+            matrix += m.shuffled(m.stencil([ranks], True, 1000), random)
+        result = explain(matrix)
+        assert [term["kind"] for term in result["terms"]] == ["many-to-many"]
+        assert result["ambiguous"] == ("too few" in result["meaning"]) == (ranks == 4)
+
+
 def test_a_transpose_between_other_ranks(explain):
     result = explain(m.on_ranks(m.transpose(6, 6400), range(2, 38)) + m.broadcast(40, 0, 10))
     assert result["expression"] == "6.40 kB * transpose(6x6, ranks 2-37) + 10 B * broadcast(root 0)"

@@ -186,16 +186,10 @@ static double explained_share(double residual, double total)
     return total > 0 ? fmax(0, 1 - residual / total) : NAN;
 }
 
-static bool is_gridded(const struct pattern_term *term)
-{
-    return term->kind == PATTERN_STENCIL || term->kind == PATTERN_SWEEP ||
-           term->kind == PATTERN_RING || term->kind == PATTERN_SHIFT;
-}
-
 /* In irregular traffic, neighbours by number often talk, which is locality and not a grid. */
 static bool is_doubtful(const struct pattern_term *term, double absent_share)
 {
-    return absent_share > 0.03 || (is_gridded(term) && term->grid->axes == 1);
+    return absent_share > 0.03 || (term_is_gridded(term) && term->grid->axes == 1);
 }
 
 /* An irregular mesh has many of a grid's links, if its ranks may be picked and ordered at will. So
@@ -205,7 +199,7 @@ static bool is_forced(const struct pattern_term *term, const struct remainder *l
 {
     const struct comm_graph *graph = left->graph;
     const struct pattern_grid *grid = term->grid;
-    if (!is_gridded(term) || (grid->in_order && grid->cells == graph->ranks))
+    if (!term_is_gridded(term) || (grid->in_order && grid->cells == graph->ranks))
         return false;
     double error = 0, all_error = 0, sent = 0;
     pair_list *cover = cover_create(graph, term, 0);

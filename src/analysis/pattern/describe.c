@@ -192,18 +192,26 @@ static void put_members(struct buffer *list, const struct pattern_grid *grid, in
         buffer_printf(next(list), "%d of %d ranks", grid->cells, ranks);
 }
 
-char *pattern_term_text(const struct pattern_term *term, int32_t ranks)
+char *pattern_term_shape(const struct pattern_term *term, int32_t ranks)
 {
     struct buffer text = {0}, list = {0};
     put_shape(&list, term);
     put_members(&list, term->grid, ranks);
-    if (has_one_scale(term))
-        buffer_printf(&text, "%s * ", units_bytes(term->scale).text);
     buffer_printf(&text, "%s", pattern_kind_name(term->kind));
     if (list.length)
         buffer_printf(&text, "(%s)", buffer_text(&list));
     free(list.data);
     return buffer_take(&text);
+}
+
+char *pattern_term_text(const struct pattern_term *term, int32_t ranks)
+{
+    char *shape = pattern_term_shape(term, ranks);
+    if (!has_one_scale(term))
+        return shape;
+    char *text = xformat("%s * %s", units_bytes(term->scale).text, shape);
+    free(shape);
+    return text;
 }
 
 static bool has_too_few_pairs(const struct pattern *pattern)
@@ -229,13 +237,15 @@ char *pattern_expression(const struct pattern *pattern)
     return buffer_take(&text);
 }
 
-static void put_grid_meaning(struct buffer *out, const struct pattern_term *term)
+static void put_grid_meaning(struct buffer *out, const struct pattern_term *term, int32_t ranks)
 {
     const struct pattern_grid *grid = term->grid;
     int periodic = periodic_axes(term);
     if (grid->axes == 1) {
         buffer_printf(out, "%d ranks form a %s", grid->cells, periodic ? "ring" : "chain");
     } else {
+        if (grid->cells < ranks)
+            buffer_printf(out, "%d of the ", grid->cells);
         buffer_printf(out, "ranks form a grid of ");
         put_dims(out, grid);
         if (periodic)
@@ -259,13 +269,13 @@ static void put_rooted_meaning(struct buffer *out, const struct pattern_term *te
     free(root);
 }
 
-static void put_meaning(struct buffer *out, const struct pattern_term *term)
+static void put_meaning(struct buffer *out, const struct pattern_term *term, int32_t ranks)
 {
     const char *slice = pattern_slice_name(term);
     switch (term->kind) {
     case PATTERN_STENCIL:
     case PATTERN_SWEEP:
-        put_grid_meaning(out, term);
+        put_grid_meaning(out, term, ranks);
         return;
     case PATTERN_BROADCAST:
     case PATTERN_REDUCE:
@@ -301,6 +311,8 @@ static void put_meaning(struct buffer *out, const struct pattern_term *term)
         buffer_printf(out, " within a %s of the grid", slice);
     else if (term->groups > 1)
         buffer_printf(out, " within groups of %d", term->group_size);
+    else if (term->group_size < ranks)
+        buffer_printf(out, " within a group of %d", term->group_size);
 }
 
 /* The largest term, and then the largest among the pairs or else the next if it matters. */
@@ -325,11 +337,14 @@ char *pattern_meaning(const struct pattern *pattern)
         buffer_printf(&text, "too few pairs exchange messages to show a pattern; besides, ");
     else if (pattern->unstructured)
         buffer_printf(&text, "most point-to-point traffic fits no known pattern; besides, ");
-    put_meaning(&text, first);
+    put_meaning(&text, first, pattern->ranks);
     if (second && !pattern->unstructured) {
         buffer_printf(&text, "; also, ");
-        put_meaning(&text, second);
+        put_meaning(&text, second, pattern->ranks);
     }
+    if (pattern->ambiguous)
+        buffer_printf(&text, "; but %d ranks are too few to tell one shape from another",
+                      pattern->ranks);
     buffer_printf(&text, ".");
     if (text.data[0] >= 'a')
         text.data[0] -= 'a' - 'A';

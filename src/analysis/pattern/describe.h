@@ -7,6 +7,9 @@
 /* As in "13.4 kB * broadcast(root 0)". `ranks` is the size of the job. */
 char *pattern_term_text(const struct pattern_term *term, int32_t ranks);
 
+/* The same without the factor. */
+char *pattern_term_shape(const struct pattern_term *term, int32_t ranks);
+
 /* The terms, joined by " + ". */
 char *pattern_expression(const struct pattern *pattern);
 

@@ -190,7 +190,8 @@ static double distinct_scales(const struct pattern_term *term, double tolerance)
 bool term_is_renumbered(const struct pattern_term *term)
 {
     return !term->grid->in_order && (term->kind == PATTERN_STENCIL || term->kind == PATTERN_SWEEP ||
-                                     term->kind == PATTERN_RING || term->kind == PATTERN_BUTTERFLY);
+                                     term->kind == PATTERN_RING ||
+                                     term->kind == PATTERN_BUTTERFLY || term->kind == PATTERN_TREE);
 }
 
 static bool fits_well(const struct tally *sum)
@@ -252,8 +253,9 @@ static bool is_honest(const struct fit *fit, const struct pattern_term *term,
     if (2 * sum->near < sum->open &&
         (presence < 0.9 || (share < 0.4 && 2 * sum->open < hunt->left->open_pairs)))
         return false;
-    /* Any ranks can be lined up along some of their pairs. */
-    if (fit->renumbered && (sum->open < 1.3 * grid->cells || (grid->axes == 1 && share < 0.8)))
+    /* Any ranks can be lined up along some of their pairs, but not along all that they have. */
+    bool thin = sum->open < 1.3 * grid->cells, alone = presence == 1 && share >= 0.95;
+    if (fit->renumbered && (thin ? !alone : grid->axes == 1 && share < 0.8))
         return false;
     return !is_patch(hunt, term, sum) && stands_out(fit, term, sum, parameters);
 }

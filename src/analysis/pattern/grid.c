@@ -127,6 +127,25 @@ void values_sort(double *values, size_t count)
     vec_sort(values, count, sizeof *values, compare_values);
 }
 
+int values_gaps(const double *values, size_t count, double least, int most, double *levels)
+{
+    double widest = INFINITY;
+    for (int found = 0; found < most; found++) {
+        double gap = least;
+        for (size_t i = 1; i < count; i++) {
+            double ratio = values[i] / values[i - 1];
+            if (ratio > gap && ratio < widest) {
+                gap = ratio;
+                levels[found] = sqrt(values[i] * values[i - 1]);
+            }
+        }
+        if (gap == least)
+            return found;
+        widest = gap;
+    }
+    return most;
+}
+
 double values_median(double *values, size_t count)
 {
     if (!count)

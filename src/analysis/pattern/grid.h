@@ -48,8 +48,19 @@ static inline size_t sample_at(size_t count, size_t most, size_t i)
 /* Sorts ascending. */
 void values_sort(double *values, size_t count);
 
+/* Finds a level in each of the widest gaps among positive ascending values, the widest first: up to
+ * `most`, of a ratio above `least`. Returns how many. */
+int values_gaps(const double *values, size_t count, double least, int most, double *levels);
+
 /* The lower median, or 0 of none. Reorders the values. */
 double values_median(double *values, size_t count);
+
+/* Whether the term is a stencil, or a kind of one. */
+static inline bool term_is_gridded(const struct pattern_term *term)
+{
+    return term->kind == PATTERN_STENCIL || term->kind == PATTERN_SWEEP ||
+           term->kind == PATTERN_RING || term->kind == PATTERN_SHIFT;
+}
 
 void term_add_direction(struct pattern_term *term, int32_t first_offset);
 

@@ -8,7 +8,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     SAMPLED_VALUES = 2048,
@@ -20,6 +19,7 @@ enum {
 };
 
 static const double LEVEL_GAP = 1.3;
+static const double TREE_PAIRS_A_RANK = 2.5; /* two, and the error of a sample */
 static const double ENOUGH_SHARE = 0.9;
 
 void candidate_clear(struct candidate *candidate)
@@ -96,28 +96,15 @@ double hunt_chance(const struct hunt *hunt, double low, double high)
     return within / (double)hunt->values.count * hunt->left->open_pairs / possible;
 }
 
-/* Thresholds that part heavy pairs from light ones: 0, then the widest gaps among the values. */
+/* Thresholds that part heavy pairs from light ones: the widest gaps among the values, and 0. Stray
+ * pairs mislead the most at 0, so the clearest gap goes before it. */
 static int find_levels(const struct hunt *hunt, double levels[MAX_LEVELS])
 {
-    const double *values = hunt->values.items;
-    double widest = INFINITY;
-    int count = 1;
-    levels[0] = 0;
-    while (count < MAX_LEVELS) {
-        double gap = LEVEL_GAP, level = 0;
-        for (size_t i = 1; i + MIN_MEMBERS < hunt->values.count; i++) {
-            double ratio = values[i] / values[i - 1];
-            if (ratio > gap && ratio < widest) {
-                gap = ratio;
-                level = sqrt(values[i] * values[i - 1]);
-            }
-        }
-        if (level == 0)
-            break;
-        widest = gap;
-        levels[count++] = level;
-    }
-    return count;
+    size_t count = hunt->values.count > MIN_MEMBERS ? hunt->values.count - MIN_MEMBERS : 0;
+    int gaps = values_gaps(hunt->values.items, count, LEVEL_GAP, MAX_LEVELS - 1, levels + 1);
+    levels[0] = gaps ? levels[1] : 0;
+    levels[1] = 0;
+    return gaps + 1;
 }
 
 void hunt_among(struct hunt *hunt, struct pattern_grid *members)
@@ -201,25 +188,34 @@ static void try_links(struct hunt *hunt, const struct links *links)
     components_clear(&components);
 }
 
+/* A tree has a link for each rank, and its root would pass for a hub. */
+static void try_trees(struct hunt *hunt, double level)
+{
+    double above = 1 - (double)values_below(hunt, level) / (double)hunt->values.count;
+    if (hunt->parent >= RENUMBERED_STATES || !needs_more(hunt) ||
+        above * hunt->left->open_pairs > TREE_PAIRS_A_RANK * hunt->active_ranks)
+        return;
+    struct links links = links_above(hunt->left, level, LINKS_WITH_HUBS, hunt->budget);
+    tree_offer_renumbered(hunt, &links);
+    links_clear(&links);
+}
+
 /* Subsets and other numberings show in the links above a threshold, or in those used both ways. */
 static void try_levels(struct hunt *hunt)
 {
     double levels[MAX_LEVELS];
     int count = find_levels(hunt, levels);
-    /* Stray pairs mislead the most at level 0, so the clearest gap goes before it. */
-    if (count > 1) {
-        levels[0] = levels[1];
-        levels[1] = 0;
-    }
     for (int level = 0; level < count; level++) {
         size_t previous = 0;
         for (int mutual = 0; mutual <= 1 && (needs_more(hunt) || is_doubtful(hunt)); mutual++) {
-            struct links links = links_above(hunt->left, levels[level], mutual, hunt->budget);
+            struct links links = links_above(hunt->left, levels[level],
+                                             mutual ? LINKS_MUTUAL : LINKS_ONE_WAY, hunt->budget);
             if (links.count && links.count != previous)
                 try_links(hunt, &links);
             previous = links.count;
             links_clear(&links);
         }
+        try_trees(hunt, levels[level]);
     }
 }
 

@@ -82,13 +82,13 @@ static void place_links(const struct comm_graph *graph, const float *weights,
     }
 }
 
-struct links links_above(const struct remainder *left, double level, bool mutual,
+struct links links_above(const struct remainder *left, double level, enum link_choice choice,
                          struct budget *budget)
 {
     const struct comm_graph *graph = left->graph;
     int32_t *degrees = xcalloc((size_t)graph->ranks, sizeof *degrees);
-    float *weights = weigh_pairs(left, level, mutual, degrees);
-    int32_t hub = hub_degree(degrees, graph->ranks);
+    float *weights = weigh_pairs(left, level, choice == LINKS_MUTUAL, degrees);
+    int32_t hub = choice == LINKS_WITH_HUBS ? INT32_MAX : hub_degree(degrees, graph->ranks);
 
     struct links links = links_create(graph->ranks, 0);
     place_links(graph, weights, degrees, hub, links.first, NULL);

@@ -26,9 +26,15 @@ static inline int32_t links_degree(const struct links *links, int32_t rank)
     return (int32_t)(links->first[rank + 1] - links->first[rank]);
 }
 
-/* The pairs with more than `level` open bytes one way, or with `mutual` both ways. Hubs, which have
- * far more peers than other ranks, are left without links. */
-struct links links_above(const struct remainder *left, double level, bool mutual,
+/* Hubs, which have far more peers than other ranks, are left without links by the first two. */
+enum link_choice {
+    LINKS_ONE_WAY,
+    LINKS_MUTUAL,
+    LINKS_WITH_HUBS, /* one way */
+};
+
+/* The pairs with more than `level` open bytes. */
+struct links links_above(const struct remainder *left, double level, enum link_choice choice,
                          struct budget *budget);
 
 /* Whether ranks have few enough links to be a stencil's. */

@@ -118,6 +118,7 @@ struct pattern {
     double pair_bytes; /* the same without collectives */
     double explained, pairs_explained; /* of each of those, from 0 to 1; NaN without traffic */
     bool unstructured;                 /* most of `pair_bytes` is in no term */
+    bool ambiguous;                    /* the ranks are too few for a shape to mean much */
     bool timed_out;
     VEC(struct pattern_term) terms; /* the largest first */
     struct pattern_residual residual;

@@ -145,6 +145,34 @@ static void add_family(struct recorder *recorder, struct family *family)
     }
 }
 
+/* The graph's collectives, with one group for communicators that order the same members
+ * differently. The caller frees the array alone. */
+static struct graph_collective *calls_by_members(const struct comm_graph *graph)
+{
+    uint32_t *same = xcalloc(graph->groups.count, sizeof *same);
+    VEC(uint32_t) firsts = {0};
+    struct index sets = {0};
+    for (uint32_t i = 0; i < graph->groups.count; i++) {
+        const struct graph_group *group = &graph->groups.items[i];
+        uint64_t hash = 0;
+        for (int32_t member = 0; member < group->size; member++)
+            hash += hash_mix((uint64_t)group->members[member] + 1);
+        uint32_t set = index_add(&sets, hash, (uint64_t)group->size, NULL);
+        if (set >= firsts.count)
+            VEC_PUSH(&firsts, i);
+        same[i] = firsts.items[set];
+    }
+    struct graph_collective *calls = xcalloc(graph->collectives.count, sizeof *calls);
+    for (size_t i = 0; i < graph->collectives.count; i++) {
+        calls[i] = graph->collectives.items[i];
+        calls[i].group = same[calls[i].group];
+    }
+    index_clear(&sets);
+    free(firsts.items);
+    free(same);
+    return calls;
+}
+
 void pattern_add_recorded(struct pattern *pattern, const struct comm_graph *graph)
 {
     if (!graph->collectives.count)
@@ -158,7 +186,9 @@ void pattern_add_recorded(struct pattern *pattern, const struct comm_graph *grap
 
     VEC(struct family) families = {0};
     struct index keys = {0};
-    VEC_FOR (call, &graph->collectives) {
+    struct graph_collective *calls = calls_by_members(graph);
+    for (const struct graph_collective *call = calls; call < calls + graph->collectives.count;
+         call++) {
         pattern->bytes += call->bytes;
         pattern->residual.bytes += call->deviation;
         if (call->scale == 0)
@@ -175,6 +205,7 @@ void pattern_add_recorded(struct pattern *pattern, const struct comm_graph *grap
         free((void *)family->calls.items);
     }
     index_clear(&keys);
+    free(calls);
     free(families.items);
     free(recorder.lies);
     grid_release(recorder.everybody);

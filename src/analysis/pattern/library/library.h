@@ -77,8 +77,23 @@ bool bisection_propose(const struct comm_graph *graph, int variant, struct patte
 /* The size of the face or edge that a pair's blocks share, where an average block's is 1. */
 double bisection_contact(const struct pattern_term *term, const struct cell_pair *pair);
 
+/* The position of a member's parent, where members count on from the root, which is 0. */
+int32_t tree_parent(const struct pattern_term *term, int32_t position);
+bool tree_heap_fits(int32_t arity, int32_t cells);
+
+/* Offers a tree of this shape, root and grid, in either direction. Takes nothing from `shape`. */
+void tree_offer(struct hunt *hunt, struct pattern_term shape);
+
+/* The roots that have the most leaves, as rows with the root first; or NULL without any. `root_of`
+ * is negative for a rank that is no leaf. */
+struct pattern_grid *rooted_largest_groups(int32_t ranks, const int32_t *root_of);
+
+/* A broadcast or a reduction in each of those rows. Takes `groups`. */
+struct pattern_term rooted_groups_term(enum pattern_kind kind, struct pattern_grid *groups);
+
 /* Terms whose members show in the traffic itself. */
 void transpose_offer_ranges(struct hunt *hunt);
+void tree_offer_renumbered(struct hunt *hunt, const struct links *links);
 void rooted_offer_subsets(struct hunt *hunt);
 void many_to_many_offer_groups(struct hunt *hunt, const struct components *components);
 

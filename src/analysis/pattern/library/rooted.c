@@ -50,14 +50,25 @@ static int choose_roots(const struct hunt *hunt, enum pattern_kind kind,
 }
 
 /* Takes `grid`, whose last axis is a group. */
-static void offer(struct hunt *hunt, enum pattern_kind kind, struct pattern_grid *grid,
-                  int32_t root)
+static struct pattern_term term_on(enum pattern_kind kind, struct pattern_grid *grid, int32_t root)
 {
     struct pattern_term term = {.kind = kind, .root = root, .grid = grid};
     term.spans = 1U << (grid->axes - 1);
     term.group_size = grid->dims[grid->axes - 1];
     term.groups = term.roots = grid->cells / term.group_size;
     term_add_direction(&term, 0);
+    return term;
+}
+
+struct pattern_term rooted_groups_term(enum pattern_kind kind, struct pattern_grid *groups)
+{
+    return term_on(kind, groups, groups->axes > 1 ? PEER_NONE : groups->rank_at[0]);
+}
+
+static void offer(struct hunt *hunt, enum pattern_kind kind, struct pattern_grid *grid,
+                  int32_t root)
+{
+    struct pattern_term term = term_on(kind, grid, root);
     hunt_offer(hunt, &term);
 }
 
@@ -103,35 +114,44 @@ static int32_t *find_own_roots(const struct hunt *hunt, enum pattern_kind kind)
     return root_of;
 }
 
-/* The roots that have the greatest number of leaves, each with its own. */
-static void offer_groups(struct hunt *hunt, enum pattern_kind kind)
+struct pattern_grid *rooted_largest_groups(int32_t ranks, const int32_t *root_of)
 {
-    int32_t *root_of = find_own_roots(hunt, kind), most = 0, cells = 0;
-    int32_t *leaves = xcalloc((size_t)hunt->ranks, sizeof *leaves);
-    for (int32_t rank = 0; rank < hunt->ranks; rank++) {
+    int32_t *leaves = xcalloc((size_t)ranks, sizeof *leaves), most = 0, cells = 0;
+    for (int32_t rank = 0; rank < ranks; rank++) {
         int32_t root = root_of[rank];
-        if (root != NO_ROOT && root_of[root] == NO_ROOT && ++leaves[root] > most)
+        if (root >= 0 && root_of[root] < 0 && ++leaves[root] > most)
             most = leaves[root];
     }
-    int32_t *rank_at = xcalloc((size_t)hunt->ranks, sizeof *rank_at);
-    int32_t *next = xcalloc((size_t)hunt->ranks, sizeof *next); /* each root's free cell */
-    for (int32_t rank = 0; rank < hunt->ranks && most >= MIN_LEAVES; rank++) {
+    if (!most) {
+        free(leaves);
+        return NULL;
+    }
+    int32_t *rank_at = xcalloc((size_t)ranks, sizeof *rank_at);
+    int32_t *next = xcalloc((size_t)ranks, sizeof *next); /* each root's free cell */
+    for (int32_t rank = 0; rank < ranks; rank++) {
         if (leaves[rank] == most) {
             rank_at[cells] = rank;
             next[rank] = cells + 1;
             cells += most + 1;
         }
     }
-    for (int32_t rank = 0; rank < hunt->ranks; rank++)
-        if (root_of[rank] != NO_ROOT && next[root_of[rank]])
+    for (int32_t rank = 0; rank < ranks; rank++)
+        if (root_of[rank] >= 0 && next[root_of[rank]])
             rank_at[next[root_of[rank]]++] = rank;
-    int32_t dims[] = {cells / (most + 1), most + 1};
-    if (dims[0] > 1)
-        offer(hunt, kind, grid_create(hunt->ranks, 2, dims, rank_at), PEER_NONE);
-    else
-        free(rank_at);
     free(next);
     free(leaves);
+    int32_t dims[] = {cells / (most + 1), most + 1};
+    return dims[0] > 1 ? grid_create(ranks, 2, dims, rank_at)
+                       : grid_create(ranks, 1, &cells, rank_at);
+}
+
+static void offer_groups(struct hunt *hunt, enum pattern_kind kind)
+{
+    int32_t *root_of = find_own_roots(hunt, kind);
+    struct pattern_grid *groups = rooted_largest_groups(hunt->ranks, root_of);
+    if (groups && groups->axes > 1 && groups->dims[1] > MIN_LEAVES)
+        offer(hunt, kind, grid_share(groups), PEER_NONE);
+    grid_release(groups);
     free(root_of);
 }
 

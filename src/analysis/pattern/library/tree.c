@@ -13,20 +13,27 @@ static int32_t position_of(const struct pattern_term *term, int32_t cell)
     return cell >= root ? cell - root : cell - root + term->grid->cells;
 }
 
-/* -1 for the root. */
-static int32_t parent_of(int32_t cell, const void *context)
+int32_t tree_parent(const struct pattern_term *term, int32_t position)
 {
-    const struct pattern_term *term = context;
-    int32_t position = position_of(term, cell), parent;
+    if (term->tree == TREE_HEAP)
+        return (position - 1) / term->arity;
+    if (term->tree == TREE_BINOMIAL)
+        return position & (position - 1);
+    return position ^ (1 << (31 - __builtin_clz((unsigned)position)));
+}
+
+bool tree_heap_fits(int32_t arity, int32_t cells)
+{
+    return arity <= MAX_ARITY && 2 * arity < cells;
+}
+
+/* -1 for the root. */
+static int32_t parent_of(int32_t cell, const struct pattern_term *term)
+{
+    int32_t position = position_of(term, cell);
     if (position == 0)
         return -1;
-    if (term->tree == TREE_HEAP)
-        parent = (position - 1) / term->arity;
-    else if (term->tree == TREE_BINOMIAL)
-        parent = position & (position - 1);
-    else
-        parent = position ^ (1 << (31 - __builtin_clz((unsigned)position)));
-    return (parent + term->grid->cell_of[term->root]) % term->grid->cells;
+    return (tree_parent(term, position) + term->grid->cell_of[term->root]) % term->grid->cells;
 }
 
 /* A direction's second offset, unless it is 0, confines it to children that far from their parent.
@@ -53,6 +60,13 @@ static void offer(struct hunt *hunt, struct pattern_term term, bool by_stage)
             VEC_PUSH(&term.directions, (struct pattern_direction){.offset = {way, stage}});
     }
     hunt_offer(hunt, &term);
+}
+
+void tree_offer(struct hunt *hunt, struct pattern_term shape)
+{
+    offer(hunt, shape, false);
+    if (shape.tree != TREE_HEAP)
+        offer(hunt, shape, true);
 }
 
 /* A tree by stages, as for a gather whose messages double, needs all of them. */
@@ -94,13 +108,10 @@ static void recognise(struct hunt *hunt, struct pattern_grid *members)
         if (i > 0 && (roots[i] == roots[0] || (i > 1 && roots[i] == roots[1])))
             continue;
         struct pattern_term term = {.kind = PATTERN_TREE, .root = roots[i], .grid = members};
-        for (term.tree = TREE_BINOMIAL; term.tree < TREE_HEAP; term.tree++) {
-            offer(hunt, term, false);
-            offer(hunt, term, true);
-        }
-        for (term.arity = 2; term.arity <= MAX_ARITY && 2 * term.arity < members->cells;
-             term.arity++)
-            offer(hunt, term, false);
+        for (term.tree = TREE_BINOMIAL; term.tree < TREE_HEAP; term.tree++)
+            tree_offer(hunt, term);
+        for (term.arity = 2; tree_heap_fits(term.arity, members->cells); term.arity++)
+            tree_offer(hunt, term);
     }
 }
 
