@@ -5,6 +5,7 @@
 #include "cli/selection.h"
 #include "report/diff/diff_report.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -69,6 +70,7 @@ static int add_run(const struct settings *settings, const struct diff_format *fo
     if (side == DIFF_BEFORE || command_must_free) {
         analysis_destroy(context);
         profile_destroy(profile);
+        malloc_trim(0); /* the next run's threads need not get the heaps that this one's had */
     }
     return EXIT_SUCCESS;
 }
