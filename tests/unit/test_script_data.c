@@ -27,10 +27,10 @@ static char *written(json_t *value)
 static void every_kind_of_value_is_spelled(void **state)
 {
     (void)state;
-    char *text = written(json_pack("{s:[IIibbn], s:[fffff], s:{}, s:[], s:s}", "<k>",
-                                   (json_int_t)INT64_MIN, (json_int_t)INT64_MAX, 100, 1, 0, "reals",
-                                   0.0, -0.00025, 1200.0, 0.1 + 0.2, 1e-9, "none", "empty", "text",
-                                   "</script>\"\\\n\xc3\xa9"));
+    char *text =
+        written(json_pack("{s:[IIibbn], s:[fffff], s:{}, s:[], s:s}", "<k>", (json_int_t)INT64_MIN,
+                          (json_int_t)INT64_MAX, 100, 1, 0, "reals", 0.0, -0.00025, 1200.0,
+                          0.1 + 0.2, 1e-9, "none", "empty", "text", "</script>\"\\\n\xc3\xa9"));
     assert_string_equal(text,
                         "{\"\\u003ck>\":[-9223372036854775808,9223372036854775807,100,true,false,"
                         "null],\"reals\":[0,-0.00025,1200,0.3,1e-09],\"none\":{},\"empty\":[],"

@@ -18,7 +18,7 @@ json_t *report_document(struct report *report)
     json_t *document = json_out_document();
     report->cuts.count = 0;
     report_prepare(report);
-    json_t **early = (json_t **)xcalloc(report->sections.count, sizeof *early);
+    json_t **early = (json_t **)xcalloc(report->sections.count, sizeof(json_t *));
     for (size_t i = 0; i < report->sections.count; i++) {
         if (report->sections.items[i]->early) {
             early[i] = json_object();

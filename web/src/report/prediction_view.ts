@@ -178,11 +178,7 @@ export function predictionView(prediction: Prediction): Child {
       h(
         "section.card.verdict",
         { class: !warnings.length && "good" },
-        h(
-          "div",
-          h("h2", headline(prediction)),
-          h("p", prediction.limit.text),
-        ),
+        h("div", h("h2", headline(prediction)), h("p", prediction.limit.text)),
         figures([
           largest && {
             label: `At ${format.counted(largest.ranks, "rank")}`,
