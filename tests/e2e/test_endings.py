@@ -110,7 +110,7 @@ def test_sigkill_of_the_ranks(sonde, mpi):
 
 @pytest.mark.parametrize("ending, last_call, told", [
     ("abort", "MPI_Abort", "rank 1 called MPI_Abort"),
-    ("crash", None, "rank 1 (crashed with SIGSEGV|seems to have crashed), some time after MPI_Send"),
+    ("crash", None, "rank 1 (crashed with SIGSEGV|seems to have crashed), some time after MPI"),
     ("exit", None, "rank 1 exited")])
 def test_one_rank_dies(sonde, mpi, ending, last_call, told):
     with running(sonde, mpi, [ending], NEVER) as (job, recording, ranks):

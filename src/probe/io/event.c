@@ -43,8 +43,8 @@ static struct live_io_chunk *make_chunk(struct io_process *process)
     return chunk;
 }
 
-/* Once the agent has seen a backlog it comes often by itself, and the same few chunks go round.
- * That saves touching fresh memory, which costs more than all the rest. */
+/* Wakes the agent at the first backlog, and when one grows past a quarter. It then comes often by
+ * itself, and the same few chunks go round: touching fresh memory costs more than all the rest. */
 static void wake_if_filling(struct io_process *process, uint64_t backlog, uint64_t freed)
 {
     bool first = !freed && backlog == BUSY_BACKLOG;

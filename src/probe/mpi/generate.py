@@ -169,28 +169,28 @@ def general_body(function: Function) -> str:
 def quick_tests(function: Function) -> Iterator[str]:
     """Those of quick.h that the function's parameters call for."""
     has = set(function.parameters).issuperset
-    for needed, test in [
-        (["comm"], "quick_comm(&call, comm)"),
-        (["dest"], "quick_destination(&call, dest)"),
-        (["source"], "quick_source(&call, source)"),
-        (["request"], "quick_alone()"),
-        (["requests"], f"quick_requests({'length' if has(['length']) else 1}, requests)"),
-    ]:
-        if has(needed):
-            yield decode(function, test)
+    if has(["request"]):
+        yield "quick_alone()"
+    if has(["requests"]):
+        yield f"quick_requests({'(int)length' if has(['length']) else 1}, requests)"
+    yield f"quick_enter(&call, FUNCTION_{function.name}, next, from, frame)"
+    if has(["comm"]):
+        yield "quick_comm(&call, comm)"
+    if has(["dest"]):
+        yield "quick_destination(&call, (int)dest)"
+    if has(["source"]):
+        yield "quick_source(&call, (int)source)"
     if has(["type"]) and function.family != "RECEIVE":
-        yield decode(function, "quick_type(&call, count, type)")
+        yield "quick_type(&call, (int)count, type)"
     if "payload" in function.phases:
         yield "quick_collective(&call)"
 
 
 def quick_body(function: Function, entry: str, general: str) -> str:
-    tests = [f"quick_enter(&call, FUNCTION_{function.name}, next, from, frame)",
-             *quick_tests(function)]
     steps = QUICK_STEPS.sub(r"quick_\1(", recorded(function))
     return f"""    void *next = call_known_next(FUNCTION_{function.name}, {entry});
     struct call call;
-    if (UNLIKELY(!({" && ".join(tests)})))
+    if (UNLIKELY(!({" && ".join(quick_tests(function))})))
         {general}
     struct quick_requests listed;
     call.listed = &listed;
@@ -199,7 +199,8 @@ def quick_body(function: Function, entry: str, general: str) -> str:
 
 def wrapper(function: Function) -> str:
     name, parameters = function.name, function.parameters
-    shared = ", ".join(declare(parameters) + ["enum entry entry, const void *from, const void *frame"])
+    shared = ", ".join([*declare(parameters), "enum entry entry",
+                        "const void *from", "const void *frame"])
     text = f"""__attribute__((noinline)) static int wrap_{name}({shared})
 {{
     void *next = call_next(FUNCTION_{name}, entry);

@@ -7,8 +7,8 @@
  *
  * Libraries use a handle again soon, so an entry that is over stays until its slot is needed.
  *
- * `shared` says whether threads are concurrent. Where it is a constant, a program with one thread
- * in MPI pays for none of that. */
+ * `shared` says whether threads are concurrent. In the quick wrappers it is a constant false, so
+ * that a program with one thread in MPI pays for none of that. */
 #ifndef SONDE_PROBE_MPI_REQUEST_TABLE_H
 #define SONDE_PROBE_MPI_REQUEST_TABLE_H
 
