@@ -68,6 +68,7 @@ MARKET = "%%MatrixMarket matrix coordinate integer general\n"
     ("src,dst,bytes\n0,4194304,5\n", "m:2: rank 4194304 is past the limit"),
     ("src,dst,seconds\n0,1,5\n", "m:1: the header has no column named bytes"),
     ("0 1 2 3 4\n1 0 2 3 4\n", "m:2: 2 rows of 5 cells are neither"),
+    ("NaN,1,5\n" + 5 * "1,2,5\n", "m:1: an edge list's first column must hold"),
     ("0,1,1,1,1\n1,0,1\n", "m:2: the row has 3 cells, but the first has 5"),
     ("0,1,50\n1,2,50\n2,0,50\n", "m:1: this could be a 3 by 3 matrix or an edge list"),
     (MARKET + "3 3 2\n1 2 5\n", "m:3: the file ends after 1 of 2 entries"),

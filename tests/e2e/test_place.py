@@ -151,11 +151,23 @@ def test_unequal_nodes_and_the_allocation(sonde):
 @pytest.mark.parametrize("text, ranks", [
     ("a slots=1\nb slots=3\na slots=2\n", {"a": 3, "b": 3}),
     ("a slots=2 max_slots=8\nb max_slots=4\n", {"a": 2, "b": 4}),
+    ("a 4\nb,2\n", {"a": 4, "b": 2}),
+    ("a SLOTS=4\nb cpu=2\n", {"a": 4, "b": 2}),
+    ("7 8 9\n", {"7": 2, "8": 2, "9": 2}),
     ("a:2\nb\nb\nc\na\n", {"a": 3, "b": 2, "c": 1})])
 def test_host_files(sonde, text, ranks):
     (sonde.directory / "hosts").write_text(text)
     result = sonde("place", write(sonde, torus(6)), "--hostfile", "hosts", "--format", "slurm")
     assert collections.Counter(result.expect().stdout.split()) == ranks
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_topology_that_went_through_windows(sonde, encoding):
+    xml = sonde.execute(["lstopo-no-graphics", "-i", TOPOLOGY, "--of", "xml"]).expect().stdout
+    (sonde.directory / "node.xml").write_bytes(xml.replace("\n", "\r\n").encode(encoding))
+    saved, described = (plan(sonde, write(sonde, CROSSED), "--topology", topology)[0]["binding"]
+                        for topology in ("node.xml", TOPOLOGY))
+    assert saved == described and {rank["socket"] for rank in saved["ranks"]} == {0, 1}
 
 
 @pytest.mark.parametrize("nodes, ranks", [(3, [3, 3, 2]), (5, [2, 2, 2, 1, 1]), (9, [1] * 8)])

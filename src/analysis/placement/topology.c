@@ -1,6 +1,8 @@
 /* Reads a node's topology with hwloc, which is opened only here so that `sonde` starts without. */
 #include "analysis/placement/topology.h"
 
+#include "base/buffer.h"
+#include "base/line_reader.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -32,12 +34,12 @@ void topology_destroy(struct node_topology *topology)
 #define LIBRARY "libhwloc.so.15"
 
 enum {
-    MOST_CPUS = 16384
+    MOST_CPUS = 16384,
+    MOST_XML_BYTES = 64 << 20,
 };
 
 #define HWLOC_FUNCTIONS(X)                                                                         \
     X(topology_init)                                                                               \
-    X(topology_set_xml)                                                                            \
     X(topology_set_xmlbuffer)                                                                      \
     X(topology_set_synthetic)                                                                      \
     X(topology_load)                                                                               \
@@ -80,10 +82,8 @@ static bool is_modest(const char *description)
 static int choose_source(const struct hwloc *hwloc, hwloc_topology_t tree,
                          enum topology_source source, const char *text)
 {
-    if (source == TOPOLOGY_XML)
+    if (source != TOPOLOGY_DESCRIPTION)
         return hwloc->topology_set_xmlbuffer(tree, text, (int)strlen(text) + 1);
-    if (source == TOPOLOGY_XML_FILE)
-        return hwloc->topology_set_xml(tree, text);
     return is_modest(text) ? hwloc->topology_set_synthetic(tree, text) : -1;
 }
 
@@ -126,19 +126,42 @@ static bool is_usable(const struct node_topology *topology)
     return topology->cpus.count > 0;
 }
 
+/* hwloc's own parser takes neither another encoding nor another system's line ends. */
+static int read_xml(const char *path, struct buffer *xml, struct error *err)
+{
+    struct line_reader *reader = line_reader_open(path, err);
+    struct line line;
+    int status = -1;
+    while (reader && (status = line_reader_next(reader, &line, err)) > 0) {
+        buffer_printf(xml, "%s\n", line_trim(line.text));
+        if (xml->length > MOST_XML_BYTES) {
+            status = error_set(err, "%s is past the limit of %d MiB", path, MOST_XML_BYTES >> 20);
+            break;
+        }
+    }
+    line_reader_close(reader);
+    return status;
+}
+
 struct node_topology *topology_read(enum topology_source source, const char *text,
                                     struct error *err)
 {
     struct hwloc hwloc;
     hwloc_topology_t tree;
-    if (open_hwloc(&hwloc, err) < 0)
+    struct buffer xml = {0};
+    bool in_file = source == TOPOLOGY_XML_FILE;
+    if (open_hwloc(&hwloc, err) < 0 || (in_file && read_xml(text, &xml, err) < 0)) {
+        free(xml.data);
         return NULL;
+    }
     struct node_topology *topology = NULL;
     if (hwloc.topology_init(&tree) == 0) {
-        if (choose_source(&hwloc, tree, source, text) == 0 && hwloc.topology_load(tree) == 0)
+        if (choose_source(&hwloc, tree, source, in_file ? buffer_text(&xml) : text) == 0 &&
+            hwloc.topology_load(tree) == 0)
             topology = flatten(&hwloc, tree);
         hwloc.topology_destroy(tree);
     }
+    free(xml.data);
     if (topology && is_usable(topology))
         return topology;
     topology_destroy(topology);

@@ -3,10 +3,10 @@
 
 #include "analysis/placement/comparison.h"
 #include "base/limits.h"
-#include "base/line_reader.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "cli/command.h"
+#include "cli/place/hosts.h"
 #include "fabric/read.h"
 
 #include <stdlib.h>
@@ -17,24 +17,10 @@ enum {
     MOST_ASSUMED_CORES = 1 << 22
 };
 
-/* Hosts as they are listed. One that is listed again gains more room, as in PBS's node file. */
-struct listed {
-    struct names names;
-    VEC(int32_t) slots;
-    bool counted; /* some host has a count, or is repeated */
-
-    /* The latest mention of a host: which, the room that it added, and whether it gave a count. */
-    uint32_t last;
-    int32_t last_slots;
-    bool last_counted;
-};
-
-/* Anything else could be taken for a launcher's own syntax, or a shell's. */
-static bool is_host_name(const char *name)
+static void take_names(struct machine *machine, const struct hosts *listed)
 {
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-    return *name && *name != '-' && !name[strspn(name, allowed)];
+    VEC_FOR (name, &listed->names.texts)
+        VEC_PUSH(&machine->hosts, xstrdup(*name));
 }
 
 static bool take_count(const char **at, int32_t *count)
@@ -43,78 +29,6 @@ static bool take_count(const char **at, int32_t *count)
     bool valid = number_take_digits(at, LIMIT_RANKS, &value) && value > 0;
     *count = (int32_t)value;
     return valid;
-}
-
-/* `name` may end in ":COUNT". Open MPI's "slots=COUNT" is about the host before it, and its
- * "max_slots=COUNT" only limits oversubscription. */
-static int list_host(struct listed *listed, char *name, struct error *err)
-{
-    char *mark = strpbrk(name, ":=");
-    const char *digits = mark ? mark + 1 : "1";
-    int32_t slots;
-    if (!take_count(&digits, &slots) || *digits)
-        return error_set(err, "\"%s\" does not end in a count of ranks, as in node1:16", name);
-    bool is_limit = strncmp(name, "max_slots=", 10) == 0 || strncmp(name, "max-slots=", 10) == 0;
-    if (listed->slots.count && is_limit && listed->last_counted)
-        return 0;
-    listed->counted |= mark != NULL;
-    listed->last_counted = mark != NULL;
-    if (listed->slots.count && (is_limit || strncmp(name, "slots=", 6) == 0)) {
-        listed->slots.items[listed->last] -= listed->last_slots;
-    } else {
-        if (mark && *mark == ':')
-            *mark = '\0';
-        if (!is_host_name(name))
-            return error_set(err, "\"%s\" is not a host name", name);
-        listed->last = names_add(&listed->names, name);
-        listed->counted |= listed->last < listed->slots.count;
-        VEC_EXTEND(&listed->slots, (size_t)listed->last + 1);
-    }
-    listed->last_slots = slots;
-    if ((listed->slots.items[listed->last] += slots) > LIMIT_RANKS)
-        return error_set(err, "%s has more than %d ranks", listed->names.texts.items[listed->last],
-                         LIMIT_RANKS);
-    return 0;
-}
-
-static int list_hosts(struct listed *listed, const char *text, struct error *err)
-{
-    host_list hosts = {0};
-    int status = hostlist_expand(text, &hosts, err);
-    for (size_t i = 0; status == 0 && i < hosts.count; i++)
-        status = list_host(listed, hosts.items[i], err);
-    hostlist_clear(&hosts);
-    return status;
-}
-
-static int list_file(struct listed *listed, const char *path, struct error *err)
-{
-    struct line_reader *reader = line_reader_open(path, err);
-    struct line line;
-    int status = -1;
-    while (reader && (status = line_reader_next(reader, &line, err)) > 0) {
-        struct error cause;
-        line.text[strcspn(line.text, "#")] = '\0';
-        if (*line_trim(line.text) && list_hosts(listed, line_trim(line.text), &cause) < 0) {
-            status = line_reader_fail(reader, err, "%s", cause.text);
-            break;
-        }
-    }
-    if (reader)
-        line_reader_close(reader);
-    return status;
-}
-
-static void listed_clear(struct listed *listed)
-{
-    names_clear(&listed->names);
-    free(listed->slots.items);
-}
-
-static void take_names(struct machine *machine, const struct listed *listed)
-{
-    VEC_FOR (name, &listed->names.texts)
-        VEC_PUSH(&machine->hosts, xstrdup(*name));
 }
 
 /* Reads "16", or one capacity a node as in "16,16,8" and "16*2,8". */
@@ -188,7 +102,7 @@ static void share_out(int32_t ranks, int32_t nodes, struct machine *machine)
 }
 
 static int size_nodes(const struct settings *settings, const struct profile *profile, int32_t ranks,
-                      int32_t spare, const struct listed *listed, struct machine *machine,
+                      int32_t spare, const struct hosts *listed, struct machine *machine,
                       struct error *err)
 {
     const char *per_node = settings_text(settings, "per-node");
@@ -234,20 +148,20 @@ static int size_nodes(const struct settings *settings, const struct profile *pro
 static void guess_names(const struct profile *profile, size_t needed, struct machine *machine)
 {
     const char *slurm = getenv("SLURM_JOB_NODELIST"), *pbs = getenv("PBS_NODEFILE");
-    struct listed listed = {0};
-    int status = slurm ? list_hosts(&listed, slurm, NULL)
-                 : pbs ? list_file(&listed, pbs, NULL)
+    struct hosts listed = {0};
+    int status = slurm ? hosts_parse(&listed, slurm, NULL)
+                 : pbs ? hosts_read(&listed, pbs, NULL)
                        : -1;
     if (status == 0 && listed.slots.count >= needed) {
         take_names(machine, &listed);
         machine->hosts_from = "this job's allocation";
     } else if (profile && profile->nodes.count >= needed) {
         machine->hosts_from = "the recorded run";
-        for (size_t i = 0; i < profile->nodes.count && is_host_name(profile->nodes.items[i].host);
+        for (size_t i = 0; i < profile->nodes.count && hosts_is_name(profile->nodes.items[i].host);
              i++)
             VEC_PUSH(&machine->hosts, xstrdup(profile->nodes.items[i].host));
     }
-    listed_clear(&listed);
+    hosts_clear(&listed);
 }
 
 static int read_switch(const char *text, int32_t group, const struct names *known,
@@ -320,12 +234,12 @@ static int read_fabric(const char *path, size_t needed, struct machine *machine,
 int machine_read(const struct settings *settings, const struct profile *profile, int32_t ranks,
                  int32_t spare, struct machine *machine, struct error *err)
 {
-    struct listed listed = {0};
+    struct hosts listed = {0};
     const char *text, *file = settings_text(settings, "hostfile");
     int status = EXIT_SUCCESS;
     for (size_t i = 0; !status && (text = settings_text_at(settings, "hosts", i)); i++)
-        status = list_hosts(&listed, text, err) < 0 ? EXIT_USAGE : EXIT_SUCCESS;
-    if (!status && file && list_file(&listed, file, err) < 0)
+        status = hosts_parse(&listed, text, err) < 0 ? EXIT_USAGE : EXIT_SUCCESS;
+    if (!status && file && hosts_read(&listed, file, err) < 0)
         status = EXIT_FAILURE;
     if (!status && (file || settings_given(settings, "hosts")) && !listed.slots.count) {
         error_set(err, "%s names no host", file ? file : "--hosts");
@@ -336,7 +250,7 @@ int machine_read(const struct settings *settings, const struct profile *profile,
     if (!status && size_nodes(settings, profile, ranks, spare, &listed, machine, err) < 0)
         status = EXIT_USAGE;
     take_names(machine, &listed);
-    listed_clear(&listed);
+    hosts_clear(&listed);
     if (status)
         return status;
 

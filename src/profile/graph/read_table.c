@@ -246,6 +246,9 @@ static int settle_sheet(struct table_reader *table, struct sheet *sheet, const c
         take_matrix(sheet, 1, 0, builder);
     else if (narrow)
         return read_bare_edges(table, sheet, name, builder, err);
+    else if (rows > width + 1 && (width == FIELDS || width == FIELDS - 1))
+        return error_set(err, "%s:%zu: an edge list's first column must hold ranks' numbers", name,
+                         sheet->corner_blank ? sheet->first_line : sheet->narrow_lines[1]);
     else
         return table_reader_fail(table, err,
                                  "%zu rows of %zu cells are neither a square matrix nor an edge "
