@@ -128,3 +128,11 @@ def test_the_module_file_finds_the_moved_tree(prefix):
     script = '. /usr/share/modules/init/bash; module use "$1"; module load sonde; command -v sonde'
     found = run(["bash", "-c", script, "-", prefix / "share/modulefiles"]).expect().stdout
     assert found.strip() == str(prefix / "bin/sonde")
+
+
+@pytest.mark.parametrize("before, after", [(None, "unset"), ("/site/man:", "{}:/site/man:")])
+def test_the_module_file_hides_no_manual_page(prefix, before, after):
+    script = 'eval "$(modulecmd bash load "$1"/*)"; echo "${MANPATH-unset}"'
+    found = run(["bash", "-c", script, "-", prefix / "share/modulefiles/sonde"],
+                env={"MANPATH": before}).expect()
+    assert found.stdout.strip() == after.format(prefix / "share/man") and not found.stderr
