@@ -15,8 +15,10 @@ static bool finds_a_job(void)
     struct census census = {0};
     census_take(&census, "root");
     bool found = false;
-    VEC_FOR (resident, &census.residents)
+    VEC_FOR (resident, &census.residents) {
         found |= membership_find("root", &census, resident, &(int){60000}, &(struct membership){0});
+        census_read_io("root", resident, NULL);
+    }
     census_clear(&census);
     return found;
 }
