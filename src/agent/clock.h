@@ -5,10 +5,9 @@
 #ifndef SONDE_AGENT_CLOCK_H
 #define SONDE_AGENT_CLOCK_H
 
+#include "base/nanoseconds.h"
 #include "record/ticks.h"
 
-#define MILLISECOND INT64_C(1000000)
-#define SECOND INT64_C(1000000000)
 #define NEVER INT64_MAX
 
 struct clock_reading {

@@ -2,8 +2,11 @@
 #include "analysis/analysis.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
+#include "base/progress.h"
 #include "base/side_thread.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 struct analysis_aside {
@@ -68,7 +71,14 @@ void analysis_start(struct analysis_context *context, const struct analysis *ana
 
 static void *await_aside(struct analysis_context *context)
 {
-    pthread_join(context->aside->thread, NULL);
+    struct progress progress = progress_begin("Analysing the run", 0);
+    for (;; progress_update(&progress, 0)) {
+        int64_t until = nanoseconds_on(CLOCK_REALTIME) + SECOND / 10;
+        const struct timespec limit = {until / SECOND, until % SECOND};
+        if (pthread_timedjoin_np(context->aside->thread, NULL, &limit) != ETIMEDOUT)
+            break;
+    }
+    progress_end(&progress);
     void *result = context->aside->kept.result;
     free(context->aside);
     context->aside = NULL;

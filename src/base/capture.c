@@ -2,6 +2,7 @@
 #include "base/capture.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +15,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -45,9 +45,7 @@ static pid_t *reap_stragglers(void)
 
 static int64_t now_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return nanoseconds_on(CLOCK_MONOTONIC) / MILLISECOND;
 }
 
 static _Noreturn void copy_file(const char *path)

@@ -1,8 +1,9 @@
 /* The progress of long work. */
 #include "base/progress.h"
 
+#include "base/nanoseconds.h"
+
 #include <stddef.h>
-#include <time.h>
 
 enum {
     QUIET_MS = 500,
@@ -18,9 +19,7 @@ void progress_on_update(progress_display *display)
 
 static int64_t now_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return nanoseconds_on(CLOCK_MONOTONIC_COARSE) / MILLISECOND;
 }
 
 /* Stages that follow one another closely are one piece of work, with one quiet start. */

@@ -1,6 +1,7 @@
 /* sonde run: records a command. */
 #include "base/install.h"
 #include "base/launch.h"
+#include "base/nanoseconds.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/run/child.h"
@@ -67,12 +68,12 @@ static _Noreturn void run_unrecorded(const struct recording *run, const struct e
     if (run->shared && !is_first_on_node(run->shared))
         child_exec(run->command);
     command_say("%s; running without recording", why->text);
-    int64_t warned = facts_now();
+    int64_t warned = nanoseconds_on(CLOCK_REALTIME);
     struct child child;
     if (!run->shared || !child_start(&child, run->command))
         child_exec(run->command);
     int status = child_wait(&child);
-    if (status == 0 && facts_now() - warned < WARNING_MS * INT64_C(1000000))
+    if (status == 0 && nanoseconds_on(CLOCK_REALTIME) - warned < WARNING_MS * INT64_C(1000000))
         poll(NULL, 0, WARNING_MS);
     child_exit_alike(status);
 }
@@ -130,7 +131,7 @@ static int ask_agent(struct recording *run, enum channel_request request, int ti
 
 static void release_agent(struct recording *run)
 {
-    facts_send_number(run->agent, "launch_ended", facts_now());
+    facts_send_number(run->agent, "launch_ended", nanoseconds_on(CLOCK_REALTIME));
     /* One rank's success must not hide another's failure. */
     if (!run->shared || run->status != 0)
         facts_send_number(run->agent, "exit_status", child_shell_status(run->status));
@@ -176,7 +177,7 @@ static void conclude(const void *argument)
 
 static _Noreturn void record(struct recording *run)
 {
-    int64_t started = facts_now();
+    int64_t started = nanoseconds_on(CLOCK_REALTIME);
     struct child child;
     if (!child_start(&child, run->command)) {
         folder_unmark(&run->folder);

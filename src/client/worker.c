@@ -1,11 +1,11 @@
 /* A thread that makes requests, and can be waited for within a limit. */
 #include "client/worker.h"
 
+#include "base/nanoseconds.h"
 #include "base/side_thread.h"
 #include "record/ticks.h"
 
-#define NS_A_SECOND INT64_C(1000000000)
-#define CANCEL_NS (3 * NS_A_SECOND / 2)
+#define CANCEL_NS (3 * SECOND / 2)
 
 void worker_init(struct worker *worker, struct client *client)
 {
@@ -101,7 +101,7 @@ void worker_wake(struct worker *worker)
 
 void worker_wait(struct worker *worker, int64_t until)
 {
-    struct timespec time = {until / NS_A_SECOND, until % NS_A_SECOND};
+    struct timespec time = {until / SECOND, until % SECOND};
     if (until == INT64_MAX)
         pthread_cond_wait(&worker->changed, &worker->lock);
     else

@@ -1,4 +1,5 @@
 /* Loads the GPUs themselves: their topology, levels and link traffic. */
+#include "base/measured.h"
 #include "base/memory.h"
 #include "profile/gpu_loader.h"
 #include "profile/series.h"
@@ -98,7 +99,7 @@ static void read_link(struct gpu_loader *loader, const struct scan *scan,
     struct gpu_device *device = device_of(loader, scan, row->gpu);
     if (!device || link_of(device, row->link) || device->links.count >= MOST_LINKS)
         return;
-    double speed = row->bytes_per_second < 0 ? NAN : (double)row->bytes_per_second;
+    double speed = measured_value(row->bytes_per_second);
     uint32_t connection = connection_for(loader->profile, device, row);
     VEC_PUSH(&device->links, (struct gpu_link){row->link, connection, speed, {NAN, NAN, NAN, NAN}});
     device->connections.items[connection].links++;
@@ -117,11 +118,6 @@ static double seconds_in(const struct scan *scan, int64_t time)
     return ((double)time - (double)scan->origin) / 1e9;
 }
 
-static double known(int64_t value, double unit)
-{
-    return value < 0 ? NAN : (double)value * unit;
-}
-
 static void add_mean(struct gpu_mean *mean, double value, double seconds)
 {
     if (!isnan(value))
@@ -138,18 +134,18 @@ static void read_sample(struct gpu_loader *loader, const struct scan *scan,
         return;
     bool throttled = row->throttle >= 0 && row->throttle & THROTTLES && row->busy_percent != 0;
     const double levels[GPU_LEVELS] = {
-        [GPU_BUSY] = known(row->busy_percent, 0.01),
-        [GPU_MEMORY_BUSY] = known(row->memory_busy_percent, 0.01),
-        [GPU_MEMORY_BYTES] = known(row->memory_bytes, 1),
-        [GPU_WATTS] = known(row->power_mw, 1e-3),
-        [GPU_SM_MHZ] = known(row->sm_mhz, 1),
-        [GPU_PCIE_SENT] = known(row->pcie_sent_rate, 1),
-        [GPU_PCIE_RECEIVED] = known(row->pcie_received_rate, 1),
-        [GPU_MEMORY_MHZ] = known(row->memory_mhz, 1),
-        [GPU_CELSIUS] = known(row->celsius, 1),
+        [GPU_BUSY] = measured_value(row->busy_percent) * 0.01,
+        [GPU_MEMORY_BUSY] = measured_value(row->memory_busy_percent) * 0.01,
+        [GPU_MEMORY_BYTES] = measured_value(row->memory_bytes),
+        [GPU_WATTS] = measured_value(row->power_mw) * 1e-3,
+        [GPU_SM_MHZ] = measured_value(row->sm_mhz),
+        [GPU_PCIE_SENT] = measured_value(row->pcie_sent_rate),
+        [GPU_PCIE_RECEIVED] = measured_value(row->pcie_received_rate),
+        [GPU_MEMORY_MHZ] = measured_value(row->memory_mhz),
+        [GPU_CELSIUS] = measured_value(row->celsius),
         [GPU_THROTTLED] = row->throttle < 0 ? NAN : (double)throttled,
-        [GPU_THROTTLED_MHZ] = throttled ? known(row->sm_mhz, 1) : NAN,
-        [GPU_QUERY_SECONDS] = known(row->query_ns, 1e-9),
+        [GPU_THROTTLED_MHZ] = throttled ? measured_value(row->sm_mhz) : NAN,
+        [GPU_QUERY_SECONDS] = measured_value(row->query_ns) * 1e-9,
     };
     device->samples++;
     device->throttle |= throttled ? (uint64_t)row->throttle & THROTTLES : 0;
@@ -159,11 +155,6 @@ static void read_sample(struct gpu_loader *loader, const struct scan *scan,
     for (struct series_walk walk = series_walk(scan, span.from, span); series_next(&walk);)
         for (size_t i = 0; i < GPU_SERIES_LEVELS; i++)
             add_mean(&device->series[walk.bin][i], levels[i], seconds * walk.share);
-}
-
-static void add_bytes(double *total, double bytes)
-{
-    *total = isnan(*total) ? bytes : *total + bytes;
 }
 
 static void read_traffic(struct gpu_loader *loader, const struct scan *scan,
@@ -185,8 +176,8 @@ static void read_traffic(struct gpu_loader *loader, const struct scan *scan,
                                 "a counter was reset or stopped answering, so totals are too low");
             continue;
         }
-        add_bytes(&link->bytes[flow], (double)bytes[flow]);
-        add_bytes(&connection->bytes[flow], (double)bytes[flow]);
+        measured_add(&link->bytes[flow], (double)bytes[flow]);
+        measured_add(&connection->bytes[flow], (double)bytes[flow]);
         struct series_walk walk = series_walk(scan, span.from, span);
         while (flow <= FLOW_RECEIVED && series_next(&walk))
             connection->series[walk.bin][flow] += (double)bytes[flow] * walk.share;

@@ -3,13 +3,7 @@
 #define SONDE_PROFILE_GPU_LOADER_H
 
 #include "profile/gpu.h"
-#include "profile/part.h"
-
-/* What a stream's own ids stand for. */
-struct stream_ids {
-    struct index index;
-    VEC(uint32_t) ids;
-};
+#include "profile/stream_ids.h"
 
 struct gpu_loader {
     struct profile_gpus gpus;
@@ -20,11 +14,6 @@ struct gpu_loader {
     struct index uses; /* by process, and its device number or UUID */
     struct names kernels;
 };
-
-void stream_ids_define(struct stream_ids *ids, const struct scan *scan, uint32_t own, uint32_t id);
-
-/* INDEX_NONE, counted among the problems, for one that was never defined. */
-uint32_t stream_ids_find(const struct stream_ids *ids, const struct scan *scan, uint32_t own);
 
 /* Takes the tables that NVML fills. */
 void gpu_devices_read(struct gpu_loader *loader, const struct scan *scan,

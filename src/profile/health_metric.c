@@ -1,6 +1,8 @@
 /* Names the metrics of node health, and works them out from a sample's rows. */
 #include "profile/health_metric.h"
 
+#include "base/measured.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -72,11 +74,6 @@ void health_device_add(struct health_device_row *sum, const struct health_device
         sum->busy_ns = row->busy_ns;
 }
 
-static double level(int64_t value)
-{
-    return value < 0 ? NAN : (double)value;
-}
-
 static double ratio(double part, double whole)
 {
     return whole > 0 ? part / whole : NAN;
@@ -90,7 +87,7 @@ static double share(double part, double whole)
 
 static double latency(const struct health_device_row *device)
 {
-    return ratio(level(device->wait_ns), level(device->operations)) / 1e9;
+    return ratio(measured_value(device->wait_ns), measured_value(device->operations)) / 1e9;
 }
 
 void health_values(const struct health_row *row,
@@ -100,34 +97,35 @@ void health_values(const struct health_row *row,
     const struct health_device_row *disk = &devices[HEALTH_DISK], *net = &devices[HEALTH_NETWORK];
     const struct health_device_row *nfs = &devices[HEALTH_NFS], *lustre = &devices[HEALTH_LUSTRE];
     double ns = (double)row->ns, seconds = ns / 1e9;
-    double busy = level(row->user_ns) + level(row->system_ns);
-    double cpu =
-        busy + level(row->idle_ns) + fmax(0, level(row->iowait_ns)) + fmax(0, level(row->steal_ns));
+    double busy = measured_value(row->user_ns) + measured_value(row->system_ns);
+    double cpu = busy + measured_value(row->idle_ns) + fmax(0, measured_value(row->iowait_ns)) +
+                 fmax(0, measured_value(row->steal_ns));
     const double exact[HEALTH_METRICS] = {
         [HEALTH_CPU_BUSY] = share(busy, cpu),
-        [HEALTH_IOWAIT] = share(level(row->iowait_ns), cpu),
-        [HEALTH_STEAL] = share(level(row->steal_ns), cpu),
-        [HEALTH_BLOCKED] = level(row->blocked),
-        [HEALTH_CPU_PRESSURE] = share(level(row->cpu_stall_ns), ns),
-        [HEALTH_MEMORY_PRESSURE] = share(level(row->memory_stall_ns), ns),
-        [HEALTH_IO_PRESSURE] = share(level(row->io_stall_ns), ns),
-        [HEALTH_MEMORY_USED] = level(row->memory_bytes) - level(row->available_bytes),
-        [HEALTH_DIRTY] = level(row->dirty_bytes),
-        [HEALTH_WRITEBACK] = level(row->writeback_bytes),
-        [HEALTH_SWAPPED] = level(row->swapped_bytes),
-        [HEALTH_DISK_READ] = ratio(level(disk->read_bytes), seconds),
-        [HEALTH_DISK_WRITTEN] = ratio(level(disk->written_bytes), seconds),
-        [HEALTH_DISK_BUSY] = share(level(disk->busy_ns), ns),
+        [HEALTH_IOWAIT] = share(measured_value(row->iowait_ns), cpu),
+        [HEALTH_STEAL] = share(measured_value(row->steal_ns), cpu),
+        [HEALTH_BLOCKED] = measured_value(row->blocked),
+        [HEALTH_CPU_PRESSURE] = share(measured_value(row->cpu_stall_ns), ns),
+        [HEALTH_MEMORY_PRESSURE] = share(measured_value(row->memory_stall_ns), ns),
+        [HEALTH_IO_PRESSURE] = share(measured_value(row->io_stall_ns), ns),
+        [HEALTH_MEMORY_USED] =
+            measured_value(row->memory_bytes) - measured_value(row->available_bytes),
+        [HEALTH_DIRTY] = measured_value(row->dirty_bytes),
+        [HEALTH_WRITEBACK] = measured_value(row->writeback_bytes),
+        [HEALTH_SWAPPED] = measured_value(row->swapped_bytes),
+        [HEALTH_DISK_READ] = ratio(measured_value(disk->read_bytes), seconds),
+        [HEALTH_DISK_WRITTEN] = ratio(measured_value(disk->written_bytes), seconds),
+        [HEALTH_DISK_BUSY] = share(measured_value(disk->busy_ns), ns),
         [HEALTH_DISK_LATENCY] = latency(disk),
-        [HEALTH_NETWORK_RECEIVED] = ratio(level(net->read_bytes), seconds),
-        [HEALTH_NETWORK_SENT] = ratio(level(net->written_bytes), seconds),
-        [HEALTH_NETWORK_ERRORS] = ratio(level(net->errors), seconds),
-        [HEALTH_NFS_READ] = ratio(level(nfs->read_bytes), seconds),
-        [HEALTH_NFS_WRITTEN] = ratio(level(nfs->written_bytes), seconds),
+        [HEALTH_NETWORK_RECEIVED] = ratio(measured_value(net->read_bytes), seconds),
+        [HEALTH_NETWORK_SENT] = ratio(measured_value(net->written_bytes), seconds),
+        [HEALTH_NETWORK_ERRORS] = ratio(measured_value(net->errors), seconds),
+        [HEALTH_NFS_READ] = ratio(measured_value(nfs->read_bytes), seconds),
+        [HEALTH_NFS_WRITTEN] = ratio(measured_value(nfs->written_bytes), seconds),
         [HEALTH_NFS_LATENCY] = latency(nfs),
-        [HEALTH_NFS_RETRANSMISSIONS] = ratio(level(nfs->errors), seconds),
-        [HEALTH_LUSTRE_READ] = ratio(level(lustre->read_bytes), seconds),
-        [HEALTH_LUSTRE_WRITTEN] = ratio(level(lustre->written_bytes), seconds),
+        [HEALTH_NFS_RETRANSMISSIONS] = ratio(measured_value(nfs->errors), seconds),
+        [HEALTH_LUSTRE_READ] = ratio(measured_value(lustre->read_bytes), seconds),
+        [HEALTH_LUSTRE_WRITTEN] = ratio(measured_value(lustre->written_bytes), seconds),
         [HEALTH_LUSTRE_LATENCY] = latency(lustre),
     };
     for (int metric = 0; metric < HEALTH_METRICS; metric++)

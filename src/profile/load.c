@@ -1,12 +1,12 @@
 /* Loads a profile, stage by stage. */
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "profile/loader.h"
 #include "profile/series.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 
 enum {
     MAX_PROBLEMS = 100
@@ -128,13 +128,6 @@ static int load(struct profile_loader *loader, struct error *err)
     return 0;
 }
 
-static int64_t clock_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
 struct profile *profile_load(struct frame_source *source, const struct profile_options *options,
                              struct error *err)
 {
@@ -150,7 +143,7 @@ struct profile *profile_load(struct frame_source *source, const struct profile_o
     if (profile->options.region)
         profile->options.region = loader_keep(loader, profile->options.region);
     if (!profile->options.now)
-        profile->options.now = clock_now();
+        profile->options.now = nanoseconds_on(CLOCK_REALTIME);
     if (load(loader, err) != 0) {
         profile_destroy(profile);
         return NULL;

@@ -5,12 +5,11 @@
 #ifndef SONDE_PROFILE_LOADER_H
 #define SONDE_PROFILE_LOADER_H
 
+#include "base/nanoseconds.h"
 #include "profile/kept.h"
 #include "profile/part.h"
 #include "profile/spans.h"
 #include "record/rows.h"
-
-#define NS_PER_SECOND INT64_C(1000000000)
 
 /* Times and sequence numbers are held below this, so that sums of two cannot overflow. */
 #define LATEST_TIME (INT64_MAX / 2 - 1)

@@ -29,7 +29,7 @@ static void read_table(void *state, const struct scan *scan, const struct table 
         if (scan_rank(scan, row->process) != 0)
             continue;
         uint32_t site = scan_site(scan, row->other ? row->other : row->site);
-        double time = (double)(bounded_time(row->time) - scan->origin) / NS_PER_SECOND;
+        double time = (double)(bounded_time(row->time) - scan->origin) / SECOND;
         if (site != INDEX_NONE)
             VEC_PUSH(&first->list, (struct first_call){site, row->calls, time});
     }

@@ -3,6 +3,7 @@
 #include "profile/internals.h"
 #include "profile/loader.h"
 #include "profile/series.h"
+#include "profile/stream_ids.h"
 #include "profile/tally.h"
 #include "record/rows_internals.h"
 
@@ -17,8 +18,8 @@ struct internals {
     struct profile_internals result;
     struct profile *profile;
     struct names variable_names, call_names;
-    struct index ids, tracks;
-    VEC(uint32_t) variables; /* as `ids` numbers them */
+    struct stream_ids variables;
+    struct index tracks;
     VEC(uint32_t) positions; /* as `tracks` numbers them */
     VEC(struct tally) tallies;
     size_t peer_series;
@@ -61,10 +62,7 @@ static void read_variable(struct internals *internals, const struct scan *scan,
                      .series = new_series(internals->profile),
                  });
     }
-    bool added;
-    index_add(&internals->ids, scan->stream, row->variable, &added);
-    if (added)
-        VEC_PUSH(&internals->variables, number);
+    stream_ids_define(&internals->variables, scan, row->variable, number);
 }
 
 static struct variable_track *track_of(struct internals *internals, uint32_t number, int32_t rank,
@@ -89,17 +87,18 @@ static void read_reading(struct internals *internals, const struct scan *scan,
 {
     const struct profile *profile = internals->profile;
     int32_t rank = scan_rank(scan, row->process);
-    uint32_t id = index_find(&internals->ids, scan->stream, row->variable);
-    if (rank == PEER_NONE)
+    uint32_t number = rank == PEER_NONE
+                          ? INDEX_NONE
+                          : stream_ids_find(&internals->variables, scan, row->variable);
+    if (number == INDEX_NONE)
         return;
-    if (id == INDEX_NONE || row->peer < PEER_NONE || row->peer >= profile->rank_count) {
+    if (row->peer < PEER_NONE || row->peer >= profile->rank_count) {
         scan_reject(scan);
         return;
     }
-    uint32_t number = internals->variables.items[id];
     struct variable_track *track = track_of(internals, number, rank, row->peer);
     if (!scan->in_range) {
-        if ((double)(scan->began - scan->origin) / NS_PER_SECOND < profile->options.from)
+        if ((double)(scan->began - scan->origin) / SECOND < profile->options.from)
             track->before = row->latest;
         return;
     }
@@ -182,12 +181,11 @@ static void destroy(void *state)
         free(call->pairs.items);
     free(internals->result.variables.items);
     free(internals->result.calls.items);
-    free(internals->variables.items);
     free(internals->positions.items);
     free(internals->tallies.items);
     names_clear(&internals->variable_names);
     names_clear(&internals->call_names);
-    index_clear(&internals->ids);
+    stream_ids_clear(&internals->variables);
     index_clear(&internals->tracks);
     free(internals);
 }

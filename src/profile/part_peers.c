@@ -55,17 +55,16 @@ static void read_table(void *state, const struct scan *scan, const struct table 
     }
 }
 
-static void add_traffic(const struct profile *profile, struct profile_rank *rank,
-                        const struct rank_peer *peer)
+void profile_place_traffic(const struct profile *profile, int32_t rank,
+                           const struct rank_peer *peer, struct rank_traffic *traffic)
 {
     bool fetches = peer->traffic == PEER_RMA;
     uint64_t bytes = peer->bytes_sent + (fetches ? peer->bytes_received : 0);
     uint64_t messages = peer->messages_sent + (fetches ? peer->messages_received : 0);
-    struct rank_traffic *traffic = &rank->traffic;
     if (!profile_has_rank(profile, peer->peer)) {
         traffic->unplaced_bytes += bytes;
         traffic->unplaced_messages += messages;
-    } else if (profile->ranks[peer->peer].node == rank->node) {
+    } else if (profile->ranks[peer->peer].node == profile->ranks[rank].node) {
         traffic->on_node_bytes += bytes;
         traffic->on_node_messages += messages;
     } else {
@@ -85,7 +84,7 @@ static void finish(void *state)
         TALLY_FINISH(&rank->peers, &peers->tallies[r]);
         VEC_FOR (peer, &rank->peers) {
             if (peer->traffic <= PEER_NEIGHBOUR || peer->traffic == PEER_NCCL)
-                add_traffic(profile, rank, peer);
+                profile_place_traffic(profile, r, peer, &rank->traffic);
         }
     }
 }

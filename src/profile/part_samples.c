@@ -1,4 +1,5 @@
 /* Each thread's function samples, CPU time and binding. */
+#include "base/measured.h"
 #include "base/memory.h"
 #include "profile/loader.h"
 #include "profile/samples.h"
@@ -105,12 +106,6 @@ static void read_sample(struct samples *samples, const struct scan *scan,
     function->ns += row->ns;
 }
 
-static void add_seconds(double *sum, int64_t ns)
-{
-    if (ns >= 0)
-        *sum = fmax(*sum, 0) + seconds_of((uint64_t)ns);
-}
-
 static void read_thread(struct samples *samples, const struct scan *scan,
                         const struct thread_row *row)
 {
@@ -124,8 +119,8 @@ static void read_thread(struct samples *samples, const struct scan *scan,
     if (samples->profile->options.region)
         return;
     samples->result.timed |= row->running_ns >= 0;
-    add_seconds(&thread->running, row->running_ns);
-    add_seconds(&thread->run_queue, row->run_queue_ns);
+    measured_add(&thread->running, measured_value(row->running_ns) / 1e9);
+    measured_add(&thread->run_queue, measured_value(row->run_queue_ns) / 1e9);
 }
 
 static void read_cpu(struct samples *samples, const struct scan *scan, const struct cpu_row *row)

@@ -1,4 +1,5 @@
 /* Each rank's use of CPU and memory. */
+#include "base/measured.h"
 #include "base/memory.h"
 #include "profile/loader.h"
 #include "profile/series.h"
@@ -19,12 +20,6 @@ static void *create(struct profile *profile)
     return usage;
 }
 
-static void add_seconds(double *sum, int64_t ns)
-{
-    if (ns >= 0)
-        *sum = (isnan(*sum) ? 0 : *sum) + seconds_of((uint64_t)ns);
-}
-
 static void raise_level(int64_t *level, int64_t value)
 {
     if (value > *level)
@@ -33,9 +28,9 @@ static void raise_level(int64_t *level, int64_t value)
 
 static void add_counts(struct profile_rank *rank, const struct usage_row *row)
 {
-    add_seconds(&rank->user_seconds, row->user_ns);
-    add_seconds(&rank->system_seconds, row->system_ns);
-    add_seconds(&rank->run_queue_seconds, row->run_queue_ns);
+    measured_add(&rank->user_seconds, measured_value(row->user_ns) / 1e9);
+    measured_add(&rank->system_seconds, measured_value(row->system_ns) / 1e9);
+    measured_add(&rank->run_queue_seconds, measured_value(row->run_queue_ns) / 1e9);
     if (row->involuntary_switches >= 0)
         rank->involuntary_switches =
             bounded_time(rank->involuntary_switches) + bounded_time(row->involuntary_switches);
@@ -69,8 +64,8 @@ static void read_usage(struct usage *usage, const struct scan *scan, const struc
     double cpu = NAN;
     if (!profile->options.region) {
         add_counts(rank, row);
-        add_seconds(&cpu, row->user_ns);
-        add_seconds(&cpu, row->system_ns);
+        measured_add(&cpu, measured_value(row->user_ns) / 1e9);
+        measured_add(&cpu, measured_value(row->system_ns) / 1e9);
     }
     /* The kernel's peak goes back to the process's start, and so to before a later range. */
     if (profile->options.from == 0)

@@ -287,6 +287,10 @@ const struct rank_site *profile_rank_site(const struct profile_rank *rank, uint3
 const struct rank_peer *profile_rank_peer(const struct profile_rank *rank,
                                           enum peer_traffic traffic, int32_t peer);
 
+/* Adds what a measured rank sent to a peer to the count for where that peer is. */
+void profile_place_traffic(const struct profile *profile, int32_t rank,
+                           const struct rank_peer *peer, struct rank_traffic *traffic);
+
 static inline bool profile_has_rank(const struct profile *profile, int32_t rank)
 {
     return rank >= 0 && rank < profile->rank_count && profile->ranks[rank].state != RANK_MISSING;

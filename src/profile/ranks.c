@@ -1,6 +1,7 @@
 /* Lays out the chosen step: which process is each rank, where and when it ran, and how it ended. */
 #include "base/memory.h"
 #include "profile/loader.h"
+#include "record/ageing.h"
 #include "record/live.h"
 
 #include <errno.h>
@@ -11,11 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A writer is taken for dead after this many intervals and seconds of silence. Shared file systems
- * show appended data late. */
 enum {
-    SILENT_INTERVALS = 3,
-    SILENT_SECONDS = 10,
     FIRST_SIGNAL_STATUS = 129, /* as shells report a death by signal */
     LAST_SIGNAL_STATUS = 192,
 };
@@ -99,8 +96,7 @@ static void identify_machine(struct this_machine *machine)
 static bool is_running(const struct stream *stream, const struct process_row *row, int64_t now,
                        const struct this_machine *machine)
 {
-    int64_t patience =
-        SILENT_INTERVALS * (int64_t)stream->node.interval_ns + SILENT_SECONDS * NS_PER_SECOND;
+    int64_t patience = recording_patience((int64_t)stream->node.interval_ns);
     if (row->ended || stream->end_reason || now - stream->last_time > patience)
         return false;
     bool is_here = machine->boot_id[0] && strcmp(stream->node.boot_id, machine->boot_id) == 0 &&
@@ -209,7 +205,7 @@ static void set_origins(struct profile_loader *loader)
         if (node->clock == clocks_seen) {
             clocks_seen++;
             reference = reference ? reference : init_ended;
-            if (init_ended && llabs(init_ended - reference) > NS_PER_SECOND)
+            if (init_ended && llabs(init_ended - reference) > SECOND)
                 shifts[node->clock] = init_ended - reference;
         }
         VEC_FOR (rank, &node->ranks) {

@@ -10,7 +10,7 @@ static struct stream *find_stream(struct profile_loader *loader, uint64_t id)
     bool added;
     uint32_t at = index_add(&loader->stream_index, 0, id, &added);
     if (added) {
-        struct node_row unknown = {"", "", "", "", 0, NS_PER_SECOND, -1, -1};
+        struct node_row unknown = {"", "", "", "", 0, SECOND, -1, -1};
         VEC_PUSH(&loader->streams, (struct stream){
                                        .id = id,
                                        .node = unknown,
@@ -33,7 +33,7 @@ static void read_node(struct profile_loader *loader, struct stream *stream, cons
     row.boot_id = loader_keep(loader, row.boot_id);
     row.kernel = loader_keep(loader, row.kernel);
     row.version = loader_keep(loader, row.version);
-    if (!row.interval_ns || row.interval_ns > 86400 * NS_PER_SECOND)
+    if (!row.interval_ns || row.interval_ns > 86400 * SECOND)
         row.interval_ns = stream->node.interval_ns;
     stream->node = row;
 }

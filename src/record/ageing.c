@@ -1,13 +1,14 @@
-/* How a recording keeps less detail as it grows older. */
+/* The pace of a recording. */
 #include "record/ageing.h"
 
+#include "base/nanoseconds.h"
 #include "record/live_mpi.h"
 
 #include <math.h>
 
-#define FULL_RATE_AGE (120 * INT64_C(1000000000))
-#define FIRST_LENGTHENING (1800 * INT64_C(1000000000))
-#define LONGEST_DEFAULT_INTERVAL (30 * INT64_C(1000000000))
+#define FULL_RATE_AGE (120 * SECOND)
+#define FIRST_LENGTHENING (1800 * SECOND)
+#define LONGEST_DEFAULT_INTERVAL (30 * SECOND)
 
 int64_t recording_default_interval(int64_t first, int64_t age)
 {
@@ -26,4 +27,10 @@ uint32_t recording_instance_rate(int64_t age)
     /* Falls faster than time passes, so the instances kept add up to little. */
     double rate = LIVE_INSTANCE_RATE * pow((double)FULL_RATE_AGE / (double)age, 1.5);
     return rate > 1 ? (uint32_t)rate : 1;
+}
+
+int64_t recording_patience(int64_t interval)
+{
+    /* Shared file systems show appended data late. */
+    return 3 * (interval < 0 ? 0 : interval < DAY ? interval : DAY) + 10 * SECOND;
 }

@@ -65,11 +65,6 @@ void render_rest(struct text_table *table, size_t shown, size_t total)
                         units_exact(total - shown).text);
 }
 
-double render_level(int64_t level)
-{
-    return level < 0 ? NAN : (double)level;
-}
-
 void json_put_spread(json_t *object, const char *key, const struct spread *spread)
 {
     if (!spread->ranks) {

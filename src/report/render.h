@@ -34,9 +34,6 @@ void render_owned(struct text_table *table, char *text);
 /* The table's last line if only `shown` of `total` rows were. */
 void render_rest(struct text_table *table, size_t shown, size_t total);
 
-/* A level that is negative where it was not measured, as a number that is NaN there. */
-double render_level(int64_t level);
-
 /* JSON */
 
 /* Each sets null for what was not measured. */

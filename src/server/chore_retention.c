@@ -1,5 +1,6 @@
 /* Removes what is older than the settings allow, so that the store's size is bounded. */
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/chore.h"
 #include "server/jobs/reports.h"
 
@@ -96,7 +97,7 @@ static int expire_all(struct server *server, struct store *store, int64_t now, s
 
 static int tend(struct server *server, void *state, struct store *store, struct error *err)
 {
-    int64_t *due = state, now = store_clock();
+    int64_t *due = state, now = nanoseconds_on(CLOCK_REALTIME);
     if (now < *due)
         return 0;
     int64_t shortest = setting_ns(server->settings, "keep-frames");

@@ -2,6 +2,7 @@
 #include "server/ingest.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/http/front.h"
 #include "server/jobs/keeper.h"
 #include "server/waiting.h"
@@ -126,7 +127,8 @@ static void deliver(struct ingest *ingest, const request_list *requests)
 static void tend(struct ingest *ingest)
 {
     struct error err;
-    int64_t forget_before = store_clock() - setting_ns(ingest->server->settings, "keep-jobs");
+    int64_t forget_before =
+        nanoseconds_on(CLOCK_REALTIME) - setting_ns(ingest->server->settings, "keep-jobs");
     int result = keeper_tend(ingest->keeper, forget_before, &err);
     server_note_outcome(ingest->server, "storing totals", result ? &err : NULL,
                         &ingest->cannot_tend);

@@ -3,6 +3,7 @@
 
 #include "base/json_file.h"
 #include "base/json_out.h"
+#include "base/nanoseconds.h"
 #include "base/text.h"
 
 #include <event2/http.h>
@@ -91,7 +92,7 @@ static int read_time(struct request *request, const char *name, int64_t now, int
 
 int request_range(struct request *request, int64_t usual, struct span *range)
 {
-    int64_t now = range->to = store_clock();
+    int64_t now = range->to = nanoseconds_on(CLOCK_REALTIME);
     if (read_time(request, "to", now, &range->to) != 0)
         return -1;
     range->from = range->to - usual;

@@ -2,6 +2,7 @@
 #include "server/server.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "base/text.h"
 #include "server/access/credentials.h"
 #include "server/chore.h"
@@ -96,7 +97,7 @@ struct server *server_create(const struct settings *settings, void (*say)(const 
     struct server *server = xcalloc(1, sizeof *server);
     server->settings = settings;
     server->say = say;
-    server->started = store_clock();
+    server->started = nanoseconds_on(CLOCK_REALTIME);
     server->lock_file = -1;
     server->access = access_create();
     catalog_init(&server->catalog);

@@ -4,6 +4,7 @@
  * Distributed table. Merges happen when they will, so a select sorts and drops the repeats itself.
  */
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "store/engine.h"
 
 #include <curl/curl.h>
@@ -11,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DAY_NS INT64_C(86400000000000)
 #define COLUMN_TYPES "(name String, at Int64, id Int64, version Int64, written Int64, value String)"
 
 enum {
@@ -110,7 +110,7 @@ static int create(struct store *store, const char *table, struct error *err)
                   "CREATE TABLE IF NOT EXISTS `%s`.sonde_%s%s " COLUMN_TYPES
                   " ENGINE = ReplacingMergeTree(version) PARTITION BY intDiv(written, %" PRId64
                   ") ORDER BY (name, at, id) SETTINGS index_granularity = 64",
-                  self->database, table, shard_suffix(self), DAY_NS);
+                  self->database, table, shard_suffix(self), DAY);
     if (ask_all(self, err) != 0)
         return -1;
     if (!self->cluster)
@@ -225,7 +225,7 @@ static int expire(struct store *store, const char *table, int64_t before, struct
 {
     struct clickhouse *self = (struct clickhouse *)store;
     for (size_t server = 0; server < self->urls.count; server++)
-        if (drop_days(self, server, table, before / DAY_NS, err) != 0)
+        if (drop_days(self, server, table, before / DAY, err) != 0)
             return -1;
     return 0;
 }

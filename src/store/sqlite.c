@@ -1,5 +1,6 @@
 /* The embedded engine: one SQLite file with a write-ahead log, synced at every commit. */
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "base/text.h"
 #include "store/engine.h"
 
@@ -171,13 +172,13 @@ static int expire(struct store *store, const char *table, int64_t before, struct
         return -1;
     sqlite3_bind_int64(statement, 1, before);
     for (int count = FEWEST_EXPIRED;;) {
-        int64_t began = store_clock();
+        int64_t began = nanoseconds_on(CLOCK_REALTIME);
         sqlite3_bind_int(statement, 2, count);
         if (run(self, statement, NULL, NULL, err) != 0)
             return -1;
         if (sqlite3_changes(self->db) < count)
             return 0;
-        if (store_clock() - began > EXPIRY_PIECE_NS)
+        if (nanoseconds_on(CLOCK_REALTIME) - began > EXPIRY_PIECE_NS)
             count = count > FEWEST_EXPIRED ? count / 2 : count;
         else if (count < MOST_EXPIRED)
             count *= 2;

@@ -1,4 +1,5 @@
 /* What both engines share: staging records, making tables at first use, and migrations. */
+#include "base/nanoseconds.h"
 #include "store/engine.h"
 
 #include <inttypes.h>
@@ -9,13 +10,6 @@
 enum {
     MOST_SPARE_BYTES = 64 << 20
 };
-
-int64_t store_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 struct store *store_open(const struct store_options *options, struct error *err)
 {
@@ -73,7 +67,7 @@ static struct store_batch *batch_for(struct store *store, const char *table)
 
 void store_put(struct store *store, const char *table, const struct store_record *record)
 {
-    int64_t now = store_clock();
+    int64_t now = nanoseconds_on(CLOCK_REALTIME);
     store->last_written = now > store->last_written ? now : store->last_written + 1;
     packed_append(&batch_for(store, table)->rows, record, store->last_written);
 }

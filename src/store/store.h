@@ -77,7 +77,4 @@ typedef int store_migration(struct store *store, struct error *err);
 int store_migrate(struct store *store, store_migration *const *steps, size_t count,
                   struct error *err);
 
-/* The clock that stamps records, in ns since the epoch. */
-int64_t store_clock(void);
-
 #endif

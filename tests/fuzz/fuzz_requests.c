@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/line_reader.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "fabric/read.h"
 #include "fabric/wire.h"
 #include "store/store.h"
@@ -36,7 +37,7 @@ static void send_fabric(void)
 {
     struct fabric *fabric = fabric_read(SEED("topology", "records"), NULL);
     REQUIRE(fabric && fabric_read_tables(fabric, SEED("routes", "tables"), NULL) == 0);
-    fabric->time_ns = store_clock();
+    fabric->time_ns = nanoseconds_on(CLOCK_REALTIME);
     struct buffer message = {0};
     fabric_encode(fabric, &message);
     REQUIRE(test_server_ask(server, "POST /api/v1/fabric", "", &message) == 200);

@@ -1,9 +1,8 @@
 /* Counters' arithmetic, changes of topology, and the rules for links. */
+#include "base/nanoseconds.h"
 #include "fabric/changes.h"
 #include "fabric/rules.h"
 #include "fabric_fixture.h"
-
-#define SECOND INT64_C(1000000000)
 
 static void counters_saturate_wrap_and_are_reset(void **state)
 {

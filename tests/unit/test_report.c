@@ -1,6 +1,7 @@
 /* Tests of the report on runs written by hand, so that every value is known. */
 #include "analysis/findings/findings.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "base/text.h"
 #include "record/live.h"
 #include "record/rows.h"
@@ -17,7 +18,6 @@
 
 #include <cmocka.h>
 
-#define SECOND 1000000000LL
 #define ORIGIN (1700000000 * SECOND)
 #define HOSTILE "=<b>\"x\",\x1b[2J\xff\n"
 

@@ -2,10 +2,10 @@
 #include "agent/health/sampler.h"
 #include "agent/source.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* Samples lie at least this many times their own CPU time apart. That thins them out on a node
  * with hundreds of Lustre servers, and changes nothing elsewhere. */
@@ -19,13 +19,6 @@ struct health {
     int64_t not_before;
     bool said_saturated;
 };
-
-static int64_t cpu_time(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
 
 static void *create(struct recording *recording)
 {
@@ -54,9 +47,9 @@ static void sample(void *state, bool last)
         return;
     if (last)
         health_sampler_read_all(health->sampler);
-    int64_t before = cpu_time();
+    int64_t before = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
     health_sampler_sample(health->sampler, clock_now(&recording->clock), recording->writer);
-    health->not_before = now + REST_FACTOR * (cpu_time() - before);
+    health->not_before = now + REST_FACTOR * (nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) - before);
     if (!health->said_saturated && health_sampler_saturated(health->sampler)) {
         recording_gap(recording, "infiniband",
                       "a port's data or error counter is saturated, and counts nothing until "

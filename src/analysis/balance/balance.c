@@ -1,6 +1,7 @@
 /* Where the time went, and how evenly. */
 #include "analysis/balance/balance.h"
 
+#include "base/measured.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -33,11 +34,6 @@ struct efficiency efficiency_of(const struct spread *computation, double elapsed
     };
 }
 
-static double level_of(int64_t value)
-{
-    return value < 0 ? NAN : (double)value;
-}
-
 static void add_to_group(struct balance_group *group, int32_t r, const struct profile_rank *rank)
 {
     spread_add(&group->elapsed, r, rank->elapsed);
@@ -45,8 +41,8 @@ static void add_to_group(struct balance_group *group, int32_t r, const struct pr
     spread_add(&group->mpi, r, rank->mpi);
     spread_add(&group->startup, r, rank->startup);
     spread_add(&group->cpu, r, rank->user_seconds + rank->system_seconds);
-    spread_add(&group->peak_resident_bytes, r, level_of(rank->peak_resident_bytes));
-    spread_add(&group->virtual_bytes, r, level_of(rank->virtual_bytes));
+    spread_add(&group->peak_resident_bytes, r, measured_value(rank->peak_resident_bytes));
+    spread_add(&group->virtual_bytes, r, measured_value(rank->virtual_bytes));
     spread_add(&group->bytes_sent, r, (double)rank->totals.bytes_sent);
     spread_add(&group->bytes_received, r, (double)rank->totals.bytes_received);
     group->traffic.on_node_bytes += rank->traffic.on_node_bytes;

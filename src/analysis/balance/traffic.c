@@ -5,21 +5,6 @@
 
 #include <stdlib.h>
 
-static void place_pair(const struct profile *profile, const struct traffic_pair *pair,
-                       struct rank_traffic *placed)
-{
-    if (!profile_has_rank(profile, pair->destination)) {
-        placed->unplaced_bytes += pair->bytes;
-        placed->unplaced_messages += pair->messages;
-    } else if (profile->ranks[pair->source].node == profile->ranks[pair->destination].node) {
-        placed->on_node_bytes += pair->bytes;
-        placed->on_node_messages += pair->messages;
-    } else {
-        placed->off_node_bytes += pair->bytes;
-        placed->off_node_messages += pair->messages;
-    }
-}
-
 static void keep_if_heavy(struct traffic_kind *kind, const struct traffic_pair *pair)
 {
     size_t position = kind->top_count;
@@ -49,7 +34,7 @@ static void add_rank(const struct profile *profile, int32_t rank, struct traffic
             pair.bytes += peer->bytes_received;
             pair.messages += peer->messages_received;
         }
-        place_pair(profile, &pair, &kind->placed);
+        profile_place_traffic(profile, rank, peer, &kind->placed);
         if (pair.messages && pair.destination >= 0) {
             keep_if_heavy(kind, &pair);
             peers[peer->traffic]++;

@@ -36,7 +36,7 @@ static void take_node(const struct reading *in, const void *data)
 {
     const struct node_row *row = data;
     in->tail->host = names_keep(&in->tail->texts, row->host);
-    in->tail->interval = (double)row->interval_ns / 1e9;
+    in->tail->interval = (int64_t)row->interval_ns;
 }
 
 static void take_process(const struct reading *in, const void *data)

@@ -32,7 +32,7 @@ struct tail_site {
 struct tail {
     struct run_file *file;
     const char *host;
-    double interval;
+    int64_t interval; /* ns */
     int64_t time; /* of the last frame */
     size_t damaged;
     VEC(struct tail_process) processes;

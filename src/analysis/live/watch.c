@@ -2,8 +2,10 @@
 #include "analysis/live/watch.h"
 
 #include "analysis/live/tail.h"
+#include "base/measured.h"
 #include "base/memory.h"
 #include "base/progress.h"
+#include "record/ageing.h"
 #include "record/live.h"
 
 #include <errno.h>
@@ -11,9 +13,6 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-
-/* A shared file system may show another node's writes only after some seconds. */
-static const double silent_intervals = 3, silent_seconds = 10;
 
 struct watch {
     char *path;
@@ -109,9 +108,8 @@ static enum watch_state state_of(const struct tail *tail, const struct process_r
         return WATCH_FINISHED;
     if (row->ended || row->exited)
         return WATCH_ENDED;
-    double quiet = ((double)now - (double)tail->time) / 1e9;
-    return quiet > silent_seconds + silent_intervals * tail->interval ? WATCH_SILENT
-                                                                      : WATCH_RUNNING;
+    double quiet = (double)now - (double)tail->time;
+    return quiet > (double)recording_patience(tail->interval) ? WATCH_SILENT : WATCH_RUNNING;
 }
 
 /* As in the report, the MPI share of a whole life leaves start-up out. */
@@ -150,25 +148,19 @@ static struct watch_row row_of(const struct tail *tail, const struct tail_proces
     };
 }
 
-static void add_known(double *sum, double value)
-{
-    if (!isnan(value))
-        *sum = isnan(*sum) ? value : *sum + value;
-}
-
 static void add_to_node(struct watch_row *node, const struct watch_row *rank)
 {
     node->rank = rank->rank < node->rank ? rank->rank : node->rank;
     if (rank->state == WATCH_RUNNING || (node->state != WATCH_RUNNING && rank->state > node->state))
         node->state = rank->state;
-    add_known(&node->cpu, rank->cpu);
-    add_known(&node->resident_bytes, rank->resident_bytes);
-    add_known(&node->sent_rate, rank->sent_rate);
-    add_known(&node->received_rate, rank->received_rate);
-    add_known(&node->call_rate, rank->call_rate);
+    measured_add(&node->cpu, rank->cpu);
+    measured_add(&node->resident_bytes, rank->resident_bytes);
+    measured_add(&node->sent_rate, rank->sent_rate);
+    measured_add(&node->received_rate, rank->received_rate);
+    measured_add(&node->call_rate, rank->call_rate);
     node->ranks++;
     if (!isnan(rank->mpi_share))
-        add_known(&node->mpi_share, (rank->mpi_share - fmax(0, node->mpi_share)) / node->ranks);
+        measured_add(&node->mpi_share, (rank->mpi_share - fmax(0, node->mpi_share)) / node->ranks);
     if (rank->call && !(node->call_seconds >= rank->call_seconds)) {
         node->call = rank->call;
         node->place = rank->place;

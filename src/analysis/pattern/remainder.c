@@ -2,10 +2,10 @@
 #include "analysis/pattern/remainder.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static void allocate(struct remainder *remainder)
 {
@@ -49,16 +49,9 @@ void remainder_clear(struct remainder *remainder)
     remainder->marks = NULL;
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 struct budget budget_start(double seconds)
 {
-    return (struct budget){.deadline = seconds > 0 ? now() + seconds : 0,
+    return (struct budget){.deadline = seconds > 0 ? seconds_on(CLOCK_MONOTONIC) + seconds : 0,
                            .progress = progress_begin("Searching for patterns", 0)};
 }
 
@@ -77,7 +70,7 @@ bool budget_spent(struct budget *budget)
 {
     progress_update(&budget->progress,
                     budget->progress.total - (budget->work > 0 ? (uint64_t)budget->work : 0));
-    if (budget->work > 0 && budget->deadline > 0 && now() > budget->deadline)
+    if (budget->work > 0 && budget->deadline > 0 && seconds_on(CLOCK_MONOTONIC) > budget->deadline)
         budget->timed_out = true;
     return budget->work <= 0 || budget->timed_out;
 }

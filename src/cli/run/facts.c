@@ -79,13 +79,6 @@ char *facts_label(const char *claim, const char *folder)
     return buffer_take(&label);
 }
 
-int64_t facts_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 void facts_send(int agent, const char *key, const char *value)
 {
     if (!value)

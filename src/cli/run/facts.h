@@ -11,9 +11,6 @@ const char *facts_job_id(void);
  * run, and `folder` stands in for a job's name. */
 char *facts_label(const char *claim, const char *folder);
 
-/* Nanoseconds since the epoch. */
-int64_t facts_now(void);
-
 /* Nothing is sent for a NULL value. A failure shows in the agent's next answer, or its absence. */
 void facts_send(int agent, const char *key, const char *value);
 void facts_send_number(int agent, const char *key, int64_t value);

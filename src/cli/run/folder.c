@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "cli/run/facts.h"
 #include "cli/run/node_files.h"
 #include "client/unsent.h"
@@ -61,7 +62,8 @@ static char *own_claim(const struct launch *shared)
     struct utsname system = {0};
     uname(&system);
     uint64_t unique = hash_combine(hash_text(system.nodename), (uint64_t)getpid());
-    return xformat("%016" PRIx64 ":0", hash_combine(unique, (uint64_t)facts_now()));
+    return xformat("%016" PRIx64 ":0",
+                   hash_combine(unique, (uint64_t)nanoseconds_on(CLOCK_REALTIME)));
 }
 
 /* Whether the folder holds anything but a marker. One that cannot be listed might. */

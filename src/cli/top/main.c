@@ -1,5 +1,6 @@
 /* The screen of `sonde top`. */
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
@@ -10,7 +11,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -125,13 +125,6 @@ static void press(struct screen *screen, int key)
     }
 }
 
-static double steady_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 /* getch() cannot tell a lost terminal from a time-out, and would spin. */
 static bool terminal_is_gone(void)
 {
@@ -141,20 +134,20 @@ static bool terminal_is_gone(void)
 
 static int follow(struct screen *screen, double period, struct error *err)
 {
-    double due = steady_seconds() + period;
+    double due = seconds_on(CLOCK_MONOTONIC) + period;
     for (;;) {
         draw(screen);
-        double left = due - steady_seconds();
+        double left = due - seconds_on(CLOCK_MONOTONIC);
         timeout(left > 0 ? (int)(left * 1000) + 1 : 0);
         int key = getch();
         if (key == 'q' || terminal_is_gone())
             return 0;
         press(screen, key);
-        if (steady_seconds() < due)
+        if (seconds_on(CLOCK_MONOTONIC) < due)
             continue;
         if (top_refresh(&screen->top, err) != 0)
             return -1;
-        due = steady_seconds() + period;
+        due = seconds_on(CLOCK_MONOTONIC) + period;
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "fabric/builder.h"
 
 #include <infiniband/ibnetdisc.h>
@@ -213,7 +214,7 @@ struct fabric *poller_discover(const struct live_options *options, struct mad_po
         return NULL;
     mad_port_close(*port);
     *port = NULL;
-    int64_t started = poller_now();
+    int64_t started = nanoseconds_on(CLOCK_REALTIME);
     ibnd_config_t config = {.max_smps = (unsigned)mad_port_subnet_window(options),
                             .timeout_ms = (unsigned)options->timeout_ms,
                             .retries = (unsigned)options->retries,

@@ -28,13 +28,6 @@ struct mad_port {
     void *state;
 };
 
-int64_t poller_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 int mad_port_subnet_window(const struct live_options *options)
 {
     return (options->window + SUBNET_WINDOW_DIVISOR - 1) / SUBNET_WINDOW_DIVISOR;

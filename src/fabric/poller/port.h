@@ -33,7 +33,4 @@ int mad_port_ask(struct mad_port *port, query_list *queries, query_handler *hand
 /* Packets to subnet agents have no flow control, so fewer of them may be in flight. */
 int mad_port_subnet_window(const struct live_options *options);
 
-/* Nanoseconds since the epoch. */
-int64_t poller_now(void);
-
 #endif

@@ -2,6 +2,7 @@
 #include "fabric/poller/sweep.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "record/ticks.h"
 
 #include <stdlib.h>
@@ -135,7 +136,7 @@ static void take_counters(void *state, const struct query *query, uint8_t *data)
             reading->values[counter] = extended ? mad_get_field64(data, 0, fields[counter].extended)
                                                 : mad_get_field(data, 0, fields[counter].plain);
     if (counters & DATA_COUNTERS || !reading->present)
-        reading->time_ns = poller_now();
+        reading->time_ns = nanoseconds_on(CLOCK_REALTIME);
     reading->present |= counters;
     reading->wide |= extended ? counters : 0;
     node->answered = true;
@@ -160,7 +161,7 @@ static int ask_counters(struct sweeper *sweeper, struct error *err)
 const struct fabric_sweep *sweeper_sweep(struct sweeper *sweeper, struct error *err)
 {
     uint64_t started = ticks_monotonic();
-    sweeper->sweep.time_ns = poller_now();
+    sweeper->sweep.time_ns = nanoseconds_on(CLOCK_REALTIME);
     VEC_FOR (reading, &sweeper->sweep.readings)
         *reading = (struct fabric_reading){reading->guid, reading->port};
     if (ask_abilities(sweeper, err) < 0 || ask_counters(sweeper, err) < 0)

@@ -1,6 +1,7 @@
 /* Reads the text of darshan-dxt-parser, of release 3.1.8 and later. */
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "base/number.h"
 #include "profile/import/trace.h"
 
@@ -8,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-#define SECOND_NS INT64_C(1000000000)
 
 enum {
     MOST_WORDS = 9, /* of a row, its bracketed OSTs aside */
@@ -139,7 +138,7 @@ static const struct trace_job *job_of(struct dxt_reader *reader)
     if (reader->job == INDEX_NONE) {
         reader->job = import_job(import, reader->head.id, import->jobs.count + 1);
         reader->head.lacks_date = !reader->head.started;
-        reader->head.started = reader->head.started ? reader->head.started : SECOND_NS;
+        reader->head.started = reader->head.started ? reader->head.started : SECOND;
         import->jobs.items[reader->job] = reader->head;
     }
     return &import->jobs.items[reader->job];

@@ -1,6 +1,7 @@
 /* Writes imported events as the frames that an agent would have written. */
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "profile/import/trace.h"
 #include "record/live.h"
 #include "record/rows.h"
@@ -15,8 +16,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define SECOND_NS INT64_C(1000000000)
 
 enum {
     MOST_INTERVALS = 2000,
@@ -72,7 +71,7 @@ static void add_gap(struct stream_writer *stream, bool applies, const char *what
 
 static int64_t interval_of(const struct trace_job *job)
 {
-    return SECOND_NS * (1 + (job->ended - job->started) / SECOND_NS / MOST_INTERVALS);
+    return SECOND * (1 + (job->ended - job->started) / SECOND / MOST_INTERVALS);
 }
 
 static void describe_job(struct stream_writer *stream)

@@ -2,6 +2,8 @@
 #include "report/connector/follow.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
+#include "record/ageing.h"
 #include "record/rows.h"
 #include "record/run_folder.h"
 #include "record/ticks.h"
@@ -11,12 +13,9 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#define SECOND_NS INT64_C(1000000000)
-#define POLL_NS (SECOND_NS / 10)
+#define POLL_NS (SECOND / 10)
 
 enum {
-    SILENT_INTERVALS = 3, /* and the seconds below: then a writer is taken for dead */
-    SILENT_SECONDS = 10,
     START_SECONDS = 10, /* for a first frame */
     PREVIEW_FRAMES = 4,
     LINGER_POLLS = 5, /* after the last end, for one more node's first frame */
@@ -108,8 +107,7 @@ static int read_round(struct tail *tail, const char *folder, bool last, struct e
 static bool anybody_writes(const struct tail *tail)
 {
     VEC_FOR (writer, &tail->writers)
-        if (!writer->ended && now() - writer->heard < SILENT_INTERVALS * writer->interval_ns +
-                                                          SILENT_SECONDS * SECOND_NS)
+        if (!writer->ended && now() - writer->heard < recording_patience(writer->interval_ns))
             return true;
     return false;
 }
@@ -118,7 +116,7 @@ static int follow(struct tail *tail, const char *folder, struct error *err)
 {
     int64_t began = now();
     for (int quiet = 0; quiet <= LINGER_POLLS; nanosleep(&(struct timespec){0, POLL_NS}, NULL)) {
-        int64_t waited = (now() - began) / SECOND_NS;
+        int64_t waited = (now() - began) / SECOND;
         if (read_round(tail, folder, quiet == LINGER_POLLS, err) != 0 &&
             (tail->files.count || waited >= START_SECONDS))
             return -1;

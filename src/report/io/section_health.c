@@ -1,4 +1,5 @@
 /* The health of the step's nodes, other people's processes included. */
+#include "base/measured.h"
 #include "base/memory.h"
 #include "profile/health.h"
 #include "report/io/io_report.h"
@@ -151,8 +152,8 @@ static void put_parts(json_t *row, const struct node_health *health)
         json_put_natural(item, "bytes_written", device->written_bytes);
         json_put_natural(item, "operations", device->operations);
         json_put_natural(item, "errors", device->errors);
-        json_put_number(item, "wait_seconds", render_level(device->wait_ns) / 1e9);
-        json_put_number(item, "busy_seconds", render_level(device->busy_ns) / 1e9);
+        json_put_number(item, "wait_seconds", measured_value(device->wait_ns) / 1e9);
+        json_put_number(item, "busy_seconds", measured_value(device->busy_ns) / 1e9);
     }
     json_put_null(row, "cores");
     json_t *cores = health->cores.count ? json_put_array(row, "cores") : NULL;

@@ -1,6 +1,7 @@
 /* The GPU section as JSON. */
 #include "report/sections/gpu_json.h"
 
+#include "base/measured.h"
 #include "report/render.h"
 
 #include <stdlib.h>
@@ -137,7 +138,7 @@ static void put_device(json_t *object, const struct profile *profile, uint32_t i
     json_put_number(object, "pcie_bytes_per_second", gpu_pcie_bytes_per_second(device));
     json_put_natural(object, "memory_bytes", row->memory_bytes);
     json_put_natural(object, "max_sm_mhz", row->max_sm_mhz);
-    json_put_number(object, "power_limit_watts", render_level(row->power_limit_mw) / 1000);
+    json_put_number(object, "power_limit_watts", measured_value(row->power_limit_mw) / 1000);
     json_put_count(object, "samples", device->samples);
     for (size_t level = 0; level < GPU_LEVELS; level++)
         json_put_number(object, level_keys[level], gpu_mean_of(device->levels[level]));

@@ -1,5 +1,6 @@
 /* A row for each rank, of the job or of one node. */
 #include "analysis/findings/describe.h"
+#include "base/measured.h"
 #include "base/memory.h"
 #include "report/sample.h"
 #include "report/sections/rank_row.h"
@@ -52,7 +53,7 @@ static void add_row(struct report *report, struct text_table *table, int32_t num
     render_bar(table, rank->computation / profile->elapsed, BAR_WIDTH);
     text_table_text(table, mpi ? units_seconds(rank->mpi).text : "");
     text_table_text(table, isnan(sync) ? "" : units_seconds(sync).text);
-    text_table_text(table, units_binary_bytes(render_level(rank->peak_resident_bytes)).text);
+    text_table_text(table, units_binary_bytes(measured_value(rank->peak_resident_bytes)).text);
     text_table_text(table, rank->cpus);
     text_table_text(table, units_seconds(rank->user_seconds + rank->system_seconds).text);
     text_table_text(table, mpi ? units_bytes((double)rank->totals.bytes_sent).text : "");

@@ -2,6 +2,7 @@
 #include "analysis/balance/balance.h"
 #include "analysis/balance/sync.h"
 #include "analysis/findings/describe.h"
+#include "base/measured.h"
 #include "report/render.h"
 
 #include <math.h>
@@ -23,8 +24,8 @@ static void print_node(struct report *report, FILE *out)
     text_paragraph(out, "\nNode ", "%s", node->host);
     text_paragraph(out, "  Ranks     ", "%s", ranks);
     text_paragraph(out, "  Hardware  ", "%s CPUs, %s of memory",
-                   units_count(render_level(node->cpus)).text,
-                   units_binary_bytes(render_level(node->memory_bytes)).text);
+                   units_count(measured_value(node->cpus)).text,
+                   units_binary_bytes(measured_value(node->memory_bytes)).text);
     if (profile_communicates(report->profile))
         text_paragraph(out, "  Traffic   ", "%s within the node, %s to other nodes",
                        units_bytes((double)traffic->on_node_bytes).text,

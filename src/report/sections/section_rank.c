@@ -2,6 +2,7 @@
 #include "analysis/balance/balance.h"
 #include "analysis/balance/sync.h"
 #include "analysis/findings/describe.h"
+#include "base/measured.h"
 #include "base/memory.h"
 #include "report/sections/rank_row.h"
 
@@ -78,7 +79,7 @@ static void print_figures(struct report *report, FILE *out)
     }
     add_figure(table, "CPU time", rank->user_seconds + rank->system_seconds, &job->cpu,
                units_seconds);
-    add_figure(table, "Peak resident memory", render_level(rank->peak_resident_bytes),
+    add_figure(table, "Peak resident memory", measured_value(rank->peak_resident_bytes),
                &job->peak_resident_bytes, units_binary_bytes);
     text_table_finish(table, out);
 }

@@ -1,5 +1,6 @@
 /* The run over time: of all ranks, or of the chosen node or rank. */
 #include "analysis/findings/describe.h"
+#include "base/measured.h"
 #include "base/memory.h"
 #include "report/render.h"
 
@@ -34,19 +35,13 @@ static bool is_chosen(const struct report *report, int32_t rank)
     return report->node == INDEX_NONE || report->profile->ranks[rank].node == report->node;
 }
 
-static void add_if_measured(double *sum, double value)
-{
-    if (!isnan(value))
-        *sum = isnan(*sum) ? value : *sum + value;
-}
-
 static void add_bin(struct sums *sums, const struct rank_bin *bin)
 {
     sums->computation += bin->computation;
     sums->mpi += bin->mpi;
     sums->bytes_sent += bin->bytes_sent;
     sums->bytes_received += bin->bytes_received;
-    add_if_measured(&sums->cpu, bin->cpu);
+    measured_add(&sums->cpu, bin->cpu);
     if (bin->resident_bytes > sums->resident_bytes || isnan(sums->resident_bytes))
         sums->resident_bytes = bin->resident_bytes;
 }

@@ -3,23 +3,16 @@
 
 #include "analysis/stuck/stuck.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* The diagnosis reads the whole run, so it gets at most a twentieth of the time. */
 static const double diagnosis_pause = 3, diagnosis_rest = 20;
 
 static const double long_call_seconds = 0.5;
-
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 int top_open(struct top *top, const char *run, const char *sort, struct error *err)
 {
@@ -114,7 +107,7 @@ static char *diagnose(const struct top *top)
 
 int top_refresh(struct top *top, struct error *err)
 {
-    double began = seconds_now();
+    double began = seconds_on(CLOCK_REALTIME);
     top->view = watch_update(top->watch, (int64_t)(began * 1e9), err);
     if (!top->view)
         return -1;
@@ -130,6 +123,7 @@ int top_refresh(struct top *top, struct error *err)
     top->diagnosis = suspect ? diagnose(top) : NULL;
     top->diagnosed_at = suspect ? top->view->seconds : NAN;
     if (suspect)
-        top->next_diagnosis = began + diagnosis_pause + diagnosis_rest * (seconds_now() - began);
+        top->next_diagnosis =
+            began + diagnosis_pause + diagnosis_rest * (seconds_on(CLOCK_REALTIME) - began);
     return 0;
 }

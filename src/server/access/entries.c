@@ -2,6 +2,7 @@
 #include "server/access/entries.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/jobs/sample.h"
 #include "server/jobs/tables.h"
 #include "server/stored_json.h"
@@ -88,7 +89,8 @@ int64_t entry_expiry(const struct entry *entry)
 
 bool entry_is_live(const struct entry *entry)
 {
-    return entry->fields && (!entry_expiry(entry) || entry_expiry(entry) > store_clock());
+    return entry->fields &&
+           (!entry_expiry(entry) || entry_expiry(entry) > nanoseconds_on(CLOCK_REALTIME));
 }
 
 const struct entry *entry_find(const struct access *access, struct index_key key)
@@ -103,7 +105,8 @@ struct entry entry_change(const struct access *access, enum entry_kind kind, str
                           json_t *fields)
 {
     uint32_t at = index_find(&access->index, key.high, key.low);
-    int64_t now = store_clock(), last = at == INDEX_NONE ? 0 : access->entries.items[at].version;
+    int64_t now = nanoseconds_on(CLOCK_REALTIME),
+            last = at == INDEX_NONE ? 0 : access->entries.items[at].version;
     return (struct entry){key, kind, now > last ? now : last + 1, fields};
 }
 
@@ -165,7 +168,7 @@ static void forget_expired(struct access *access)
 
 int access_refresh(struct access *access, struct store *store, struct error *err)
 {
-    int64_t now = store_clock();
+    int64_t now = nanoseconds_on(CLOCK_REALTIME);
     pthread_mutex_lock(&access->lock);
     int64_t since = access->refreshed - REFRESH_OVERLAP;
     pthread_mutex_unlock(&access->lock);

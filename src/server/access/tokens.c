@@ -1,5 +1,6 @@
 /* Tokens and sessions. */
 #include "base/json_out.h"
+#include "base/nanoseconds.h"
 #include "server/access/entries.h"
 #include "server/jobs/job.h"
 
@@ -25,7 +26,7 @@ static json_t *fields_of(const struct grant *grant, struct index_key key)
     json_put_text(fields, "user", grant->user);
     json_put_text(fields, "role", role_name(grant->role));
     json_put_text(fields, "label", grant->label ? grant->label : "");
-    json_object_set_new(fields, "created", time_json(store_clock()));
+    json_object_set_new(fields, "created", time_json(nanoseconds_on(CLOCK_REALTIME)));
     json_object_set_new(fields, "expires", time_json(grant->expires));
     if (grant->parent)
         json_put_text(fields, "parent", grant->parent);
@@ -40,7 +41,8 @@ json_t *access_grant(struct access *access, struct store *store, const struct gr
     struct index_key key = entry_key(kind, secret);
     json_t *fields = fields_of(grant, key);
     entry_list changes = {0};
-    VEC_PUSH(&changes, (struct entry){key, kind, store_clock(), json_deep_copy(fields)});
+    VEC_PUSH(&changes,
+             (struct entry){key, kind, nanoseconds_on(CLOCK_REALTIME), json_deep_copy(fields)});
     if (entries_commit(access, store, &changes, err) == 0)
         return fields;
     json_decref(fields);

@@ -1,4 +1,5 @@
 /* Jobs that hold their nodes or GPUs and do nothing with them. */
+#include "base/nanoseconds.h"
 #include "base/units.h"
 #include "server/alerts/alerts.h"
 
@@ -46,7 +47,8 @@ static void check_gpus(struct alert_check *check, const struct job *job, int64_t
 
 static void check_jobs(struct server *server, struct alert_check *check)
 {
-    int64_t stuck = setting_ns(server->settings, "alert-stuck"), now = store_clock();
+    int64_t stuck = setting_ns(server->settings, "alert-stuck"),
+            now = nanoseconds_on(CLOCK_REALTIME);
     int64_t idle = setting_ns(server->settings, "alert-idle-gpus");
     catalog_lock(&server->catalog);
     VEC_FOR (job, &server->catalog.jobs) {

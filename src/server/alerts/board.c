@@ -2,6 +2,7 @@
 #include "server/alerts/board.h"
 
 #include "base/hash.h"
+#include "base/nanoseconds.h"
 #include "server/stored_json.h"
 
 static void append_json(void *list, const struct store_record *record)
@@ -22,13 +23,14 @@ json_t *board_read(struct store *store, struct error *err)
 
 void board_put(struct store *store, const json_t *board)
 {
-    stored_json_put(store, TABLE_FIRING, (struct store_record){"firing", .version = store_clock()},
+    stored_json_put(store, TABLE_FIRING,
+                    (struct store_record){"firing", .version = nanoseconds_on(CLOCK_REALTIME)},
                     board);
 }
 
 void board_put_change(struct store *store, const json_t *alert, bool notify)
 {
-    int64_t now = store_clock();
+    int64_t now = nanoseconds_on(CLOCK_REALTIME);
     int64_t id = (int64_t)hash_text(json_string_value(json_object_get(alert, "id")));
     if (!json_is_null(json_object_get(alert, "until")))
         stored_json_put(store, TABLE_ALERTS, (struct store_record){"resolved", now, id, now},

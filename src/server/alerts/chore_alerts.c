@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/json_out.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "base/text.h"
 #include "server/alerts/alerts.h"
 #include "server/alerts/board.h"
@@ -137,7 +138,7 @@ static int check_rules(struct server *server, struct watch *watch, json_t *board
                        struct store *store, struct error *err)
 {
     struct alert_check check = {watch->raised, json_object(), json_object(),
-                                (double)store_clock() / 1e9};
+                                (double)nanoseconds_on(CLOCK_REALTIME) / 1e9};
     for (const struct alert_rule *const *rule = alert_rules; *rule; rule++)
         (*rule)->check(server, &check);
     bool changed = compare(server, &check, board, store);
@@ -158,7 +159,8 @@ static int tend(struct server *server, void *state, struct store *store, struct 
     struct watch *watch = state;
     json_t *board = board_read(store, err);
     bool own = json_integer_value(json_object_get(board, "holder")) == watch->self;
-    bool vacant = (double)(store_clock() - LEASE) / 1e9 > number_of(board, "renewed");
+    bool vacant =
+        (double)(nanoseconds_on(CLOCK_REALTIME) - LEASE) / 1e9 > number_of(board, "renewed");
     watch->holds = board && (own || !server->storage.options.url_count);
     if (!board)
         return -1;
@@ -169,7 +171,7 @@ static int tend(struct server *server, void *state, struct store *store, struct 
         /* Several may claim it at once. The next look shows whose claim came last. */
         json_object_clear(watch->raised);
         json_put_integer(board, "holder", watch->self);
-        json_put_number(board, "renewed", (double)store_clock() / 1e9);
+        json_put_number(board, "renewed", (double)nanoseconds_on(CLOCK_REALTIME) / 1e9);
         board_put(store, board);
         result = store_commit(store, err);
     }

@@ -1,5 +1,6 @@
 /* Managing users and tokens. */
 #include "base/json_out.h"
+#include "base/nanoseconds.h"
 #include "server/access/throttle.h"
 
 #include <string.h>
@@ -114,7 +115,7 @@ static int read_grant(struct request *request, const json_t *body, struct grant 
     double seconds = json_number_value(life);
     if (life && !json_is_null(life) && !(seconds > 0 && seconds <= LONGEST_SECONDS))
         return error_set(&request->problem, "seconds must be above 0 and at most 1e9");
-    grant->expires = seconds > 0 ? store_clock() + (int64_t)(seconds * 1e9) : 0;
+    grant->expires = seconds > 0 ? nanoseconds_on(CLOCK_REALTIME) + (int64_t)(seconds * 1e9) : 0;
     /* A token that expires cannot be traded for one that lasts longer. */
     if (caller->expires && (!grant->expires || grant->expires > caller->expires))
         grant->expires = caller->expires;

@@ -1,5 +1,6 @@
 /* The list of jobs, and one job. */
 #include "base/json_out.h"
+#include "base/measured.h"
 #include "base/memory.h"
 #include "server/api/answers.h"
 #include "server/api/listing.h"
@@ -86,7 +87,7 @@ static struct row row_of(const struct listing *listing, struct job *job)
     case BY_STATE:
         return (struct row){job->state, NULL, job};
     case BY_RANKS:
-        return (struct row){job->ranks < 0 ? NAN : (double)job->ranks, NULL, job};
+        return (struct row){measured_value(job->ranks), NULL, job};
     case BY_NODES:
         return (struct row){(double)job->hosts.texts.count, NULL, job};
     case BY_NAME:

@@ -1,6 +1,7 @@
 /* Logging in and out. */
 #include "base/json_out.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/access/credentials.h"
 #include "server/access/throttle.h"
 
@@ -39,7 +40,7 @@ static int start_session(struct request *request)
     const struct caller *caller = &request->caller;
     struct grant grant = {.user = caller->user,
                           .role = caller->role,
-                          .expires = store_clock() + SESSION_LIFE,
+                          .expires = nanoseconds_on(CLOCK_REALTIME) + SESSION_LIFE,
                           .session = true,
                           .parent = *caller->token ? caller->token : NULL};
     char secret[SECRET_BYTES];
@@ -77,7 +78,7 @@ static int follow_link(struct request *request)
     const struct server *server = request->server;
     const char *key = request_parameter(request, "key");
     if (!key || !secrets_equal(key, server->login_key) ||
-        store_clock() > server->started + LINK_LIFE)
+        nanoseconds_on(CLOCK_REALTIME) > server->started + LINK_LIFE)
         return refuse_link(request);
     request->caller.role = ROLE_ADMIN;
     memcpy(request->caller.user, server->user, USER_BYTES);

@@ -1,4 +1,5 @@
 /* /metrics, for Prometheus: the running jobs that the caller may see, the nodes and the server. */
+#include "base/measured.h"
 #include "base/memory.h"
 #include "server/api/answers.h"
 #include "server/api/prometheus.h"
@@ -53,7 +54,7 @@ static char *put_family(struct buffer *out, const struct counter *counter)
 /* Prometheus keeps the label "job" for itself. */
 static struct running running_of(const struct job *job)
 {
-    struct running running = {.ranks = job->ranks < 0 ? NAN : (double)job->ranks,
+    struct running running = {.ranks = measured_value(job->ranks),
                               .nodes = (double)job->hosts.texts.count,
                               .started = (double)job->life.from / 1e9};
     prometheus_label(&running.labels, "id", job->id);

@@ -1,6 +1,7 @@
 /* The list of nodes. */
 #include "base/json_out.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/api/answers.h"
 #include "server/api/charts.h"
 #include "server/api/listing.h"
@@ -100,8 +101,9 @@ static int gather_range(struct request *request, struct nodes *nodes)
     if (status == STATUS_OK && history_narrow(&history, &request->problem) != 0)
         status = STATUS_UNAVAILABLE;
     if (status == STATUS_OK)
-        nodes_gather_range(nodes, &request->caller, &jobs,
-                           span_intersect(history.range, (struct span){0, store_clock()}));
+        nodes_gather_range(
+            nodes, &request->caller, &jobs,
+            span_intersect(history.range, (struct span){0, nanoseconds_on(CLOCK_REALTIME)}));
     job_list_destroy(&jobs);
     return status;
 }

@@ -1,5 +1,6 @@
 /* Raises an alert for each finding about a link, and for a fabric that is no longer swept. */
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "base/units.h"
 #include "server/alerts/alerts.h"
 #include "server/fabric/service.h"
@@ -49,7 +50,8 @@ static void check_fabrics(struct server *server, struct alert_check *check)
 
     VEC_FOR (head, &heads) {
         int64_t seen = fabric_head_seen(head);
-        if (span_seconds((struct span){seen, store_clock()}) > service->thresholds.forget_down)
+        if (span_seconds((struct span){seen, nanoseconds_on(CLOCK_REALTIME)}) >
+            service->thresholds.forget_down)
             continue;
         if (fabric_is_silent(head))
             alert_raise(

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/stored_json.h"
 
 #include <stdlib.h>
@@ -196,7 +197,8 @@ json_t *archive_findings(struct store *store, const struct fabric_head *head, in
 void archive_put_label(struct store *store, const char *name, uint64_t guid, const char *label)
 {
     store_put(store, TABLE_LABELS,
-              &(struct store_record){name, 0, (int64_t)guid, store_clock(), label, strlen(label)});
+              &(struct store_record){name, 0, (int64_t)guid, nanoseconds_on(CLOCK_REALTIME), label,
+                                     strlen(label)});
 }
 
 static void read_label(void *state, const struct store_record *record)
@@ -242,7 +244,8 @@ int archive_expire(struct store *store, const int64_t kept[TIERS], struct error 
         {TABLE_TOPOLOGIES, in_force},
     };
     for (size_t i = 0; i < COUNT_OF(lives); i++)
-        if (store_expire(store, lives[i].table, store_clock() - lives[i].kept, err) != 0)
+        if (store_expire(store, lives[i].table, nanoseconds_on(CLOCK_REALTIME) - lives[i].kept,
+                         err) != 0)
             return -1;
     return 0;
 }

@@ -1,5 +1,6 @@
 /* Keeps the live views up to date with what any server has stored, and removes old data. */
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/fabric/service.h"
 
 #include <stdlib.h>
@@ -11,7 +12,8 @@ enum {
 
 bool fabric_is_silent(const struct fabric_head *head)
 {
-    int64_t silence = store_clock() - fabric_head_seen(head), usual = span_length(head->latest);
+    int64_t silence = nanoseconds_on(CLOCK_REALTIME) - fabric_head_seen(head),
+            usual = span_length(head->latest);
     return silence > (usual ? MISSED_SWEEPS * usual + MINUTE : HOUR);
 }
 
@@ -129,7 +131,7 @@ static int tend(struct server *server, void *state, struct store *store, struct 
 {
     (void)server;
     struct fabric_service *service = state;
-    int64_t now = store_clock(), pause = service->kept[0] / 10;
+    int64_t now = nanoseconds_on(CLOCK_REALTIME), pause = service->kept[0] / 10;
     if (fabric_service_refresh(service, store, err) != 0)
         return -1;
     if (now - service->expired < (pause < 10 * MINUTE ? pause : 10 * MINUTE))

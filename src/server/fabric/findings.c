@@ -2,6 +2,7 @@
 #include "server/fabric/findings.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/fabric/documents.h"
 #include "server/fabric/estimate.h"
 
@@ -153,7 +154,7 @@ json_t *findings_of_usage(struct findings_keeper *keeper, struct catalog *catalo
             VEC_PUSH(&congestion.findings, json_array_get(list, i));
         }
     }
-    int64_t began = store_clock();
+    int64_t began = nanoseconds_on(CLOCK_REALTIME);
     struct estimate *estimate = congestion.ports.count && began >= keeper->rest_until
                                     ? estimate_create(catalog, store, fabric, span, NULL)
                                     : NULL;
@@ -162,7 +163,7 @@ json_t *findings_of_usage(struct findings_keeper *keeper, struct catalog *catalo
         blame(&congestion, estimate, usage);
     else
         blame_as_before(&congestion, fabric, before);
-    int64_t took = store_clock() - began;
+    int64_t took = nanoseconds_on(CLOCK_REALTIME) - began;
     if (estimate && took > SECOND)
         keeper->rest_until = began + REST_PER_JOIN * took;
     estimate_destroy(estimate);

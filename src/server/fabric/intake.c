@@ -2,6 +2,7 @@
 #include "server/fabric/intake.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "base/units.h"
 #include "fabric/changes.h"
 #include "fabric/wire.h"
@@ -189,9 +190,9 @@ static int catch_up(struct visit *visit, struct error *err)
 
 static enum intake_result enter(struct visit *visit, int64_t time, struct error *err)
 {
-    if (time < SECOND || time > store_clock() + MOST_AHEAD) {
+    if (time < SECOND || time > nanoseconds_on(CLOCK_REALTIME) + MOST_AHEAD) {
         error_set(err, "the message is dated %s, but the server's clock says %s",
-                  units_date(time).text, units_date(store_clock()).text);
+                  units_date(time).text, units_date(nanoseconds_on(CLOCK_REALTIME)).text);
         return INTAKE_REFUSED;
     }
     enum intake_result result = claim(visit, err);
@@ -265,7 +266,7 @@ static enum intake_result take_topology(struct visit *visit, struct fabric *fabr
     struct fabric_head *head = visit->head;
     head->topology = id;
     head->digest = digest;
-    head->renewed = store_clock();
+    head->renewed = nanoseconds_on(CLOCK_REALTIME);
     return publish(
         visit,
         findings_of_topology(subnet->findings, fabric_head_seen(head), fabric, head->findings),
@@ -292,13 +293,13 @@ static enum intake_result intake_topology(struct intake *intake, struct store *s
 static int renew_topology(struct visit *visit, struct error *err)
 {
     struct fabric_head *head = visit->head;
-    if (store_clock() - head->renewed < DAY)
+    if (nanoseconds_on(CLOCK_REALTIME) - head->renewed < DAY)
         return 0;
     struct buffer bytes = {0};
     int result = archive_topology(visit->store, head->name, head->topology, &bytes, err);
     if (result == 0 && bytes.length) {
         archive_put_topology(visit->store, head->name, head->topology, bytes.data, bytes.length);
-        head->renewed = store_clock();
+        head->renewed = nanoseconds_on(CLOCK_REALTIME);
     }
     free(bytes.data);
     return result;

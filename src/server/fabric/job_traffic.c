@@ -2,6 +2,7 @@
 #include "server/fabric/job_traffic.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "profile/profile.h"
 #include "server/jobs/frames.h"
 
@@ -116,7 +117,8 @@ static int64_t reported_until(const struct job *job)
 {
     int64_t until = job->life.to;
     VEC_FOR (stream, &job->streams)
-        if ((*stream)->origin.source == FROM_RUN && stream_live_until(*stream) > store_clock() &&
+        if ((*stream)->origin.source == FROM_RUN &&
+            stream_live_until(*stream) > nanoseconds_on(CLOCK_REALTIME) &&
             (*stream)->digest.facts.time < until)
             until = (*stream)->digest.facts.time;
     return until;

@@ -1,5 +1,6 @@
 /* A fabric's past: series over time, changes and findings. */
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/api/charts.h"
 #include "server/fabric/scene.h"
 
@@ -12,7 +13,8 @@
 static int64_t choose_step(const struct scene *scene, int64_t points)
 {
     static const int seconds[] = {1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800};
-    int64_t least = span_length(scene->range) / points, age = store_clock() - scene->range.from;
+    int64_t least = span_length(scene->range) / points,
+            age = nanoseconds_on(CLOCK_REALTIME) - scene->range.from;
     int64_t interval = span_length(scene->head->latest) * 9 / 10;
     least = interval > least ? interval : least;
     for (int tier = 1; tier < TIERS; tier++)

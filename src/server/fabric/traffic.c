@@ -3,6 +3,7 @@
 #include "server/fabric/traffic.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/jobs/sample.h"
 
 #include <inttypes.h>
@@ -140,7 +141,8 @@ static int read_range(struct traffic *self, struct store *store, int tier, struc
 {
     if (!tier || range.from >= range.to)
         return read_tier(self, store, 0, range, err);
-    int64_t width = tiers[tier].width, oldest = store_clock() - self->query.kept[tier - 1];
+    int64_t width = tiers[tier].width,
+            oldest = nanoseconds_on(CLOCK_REALTIME) - self->query.kept[tier - 1];
     int64_t closed = tier_slot(tier, self->query.head->latest.to);
     struct span whole = {range.from, range.to < closed ? range.to : closed};
     if (range.from >= oldest) {

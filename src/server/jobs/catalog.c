@@ -1,6 +1,8 @@
 /* Finds jobs in memory and in the store. */
 #include "server/jobs/catalog.h"
 
+#include "base/nanoseconds.h"
+
 #include <stdlib.h>
 
 void catalog_init(struct catalog *catalog)
@@ -137,7 +139,7 @@ int catalog_load(struct store *store, const struct names *ids, bool whole, job_l
     int result =
         store_select(store, &query, load_stream, &(struct loading){jobs, NULL, whole}, err);
     for (size_t i = first; i < jobs->count; i++)
-        job_sum_up(jobs->items[i], store_clock());
+        job_sum_up(jobs->items[i], nanoseconds_on(CLOCK_REALTIME));
     return result;
 }
 

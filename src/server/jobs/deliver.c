@@ -1,4 +1,5 @@
 /* Commits many deliveries at once, and then counts them. */
+#include "base/nanoseconds.h"
 #include "server/jobs/keeper_parts.h"
 
 #include <stdlib.h>
@@ -24,7 +25,7 @@ static struct job *attach(struct keeper *keeper, struct job *job, uint64_t numbe
         catalog_add(keeper->catalog, job = job_create(number));
     job_adopt(job, stream);
     if (is_new || stream->origin.source == FROM_SCHEDULER)
-        job_sum_up(job, store_clock());
+        job_sum_up(job, nanoseconds_on(CLOCK_REALTIME));
     catalog_unlock(keeper->catalog);
     keeper_touch(keeper, job);
     return job;
@@ -161,7 +162,7 @@ static void recount(struct keeper *keeper)
 static void settle(struct keeper *keeper)
 {
     struct error err;
-    int64_t now = store_clock();
+    int64_t now = nanoseconds_on(CLOCK_REALTIME);
     put_claims(keeper);
     put_frames(keeper, now);
     bool stored = store_commit(keeper->store, &err) == 0;

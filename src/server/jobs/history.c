@@ -4,6 +4,7 @@
 
 #include "base/json_out.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/ingest.h"
 
 #include <stdlib.h>
@@ -92,7 +93,7 @@ static int read_tier(struct scan *scan, int tier, struct span slots, struct erro
 /* Samples expire by when they were written, which for an upload is long after their time. */
 static int finest_tier(const struct history *history, int64_t time)
 {
-    int64_t written = INT64_MAX, now = store_clock();
+    int64_t written = INT64_MAX, now = nanoseconds_on(CLOCK_REALTIME);
     VEC_FOR (job, history->jobs)
         if ((*job)->arrived < written)
             written = (*job)->arrived;
@@ -190,7 +191,7 @@ static double rows_in(const struct history *history, int tier)
 /* Beyond this, a sum would lack the nodes whose turn to report has not yet come. */
 static int64_t reported_until(const struct history *history)
 {
-    int64_t until = history->range.to, now = store_clock();
+    int64_t until = history->range.to, now = nanoseconds_on(CLOCK_REALTIME);
     VEC_FOR (job, history->jobs) {
         VEC_FOR (stream, &(*job)->streams) {
             const struct digest_facts *facts = &(*stream)->digest.facts;

@@ -4,6 +4,7 @@
 #include "base/hostlist.h"
 #include "base/json_out.h"
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/jobs/counters.h"
 
 #include <inttypes.h>
@@ -59,7 +60,7 @@ struct job *job_copy(const struct job *job)
     struct job *copy = job_create(job->number);
     VEC_FOR (stream, &job->streams)
         job_adopt(copy, stream_copy(*stream));
-    job_sum_up(copy, store_clock());
+    job_sum_up(copy, nanoseconds_on(CLOCK_REALTIME));
     return copy;
 }
 

@@ -1,5 +1,6 @@
 /* Keeps the catalog and the store in step. */
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/jobs/frames.h"
 #include "server/jobs/keeper_parts.h"
 
@@ -36,7 +37,7 @@ void keeper_mark_calendar(struct job *job, struct span span, struct store *store
 
 void keeper_publish(struct keeper *keeper)
 {
-    int64_t now = store_clock();
+    int64_t now = nanoseconds_on(CLOCK_REALTIME);
     VEC_FOR (job, &keeper->touched) {
         catalog_lock_to_write(keeper->catalog);
         job_sum_up(*job, now);
@@ -114,7 +115,7 @@ int keeper_recount(struct keeper *keeper, struct job *job, struct stream *stream
         catalog_lock_to_write(keeper->catalog);
         stream_restart(stream);
         job->hosts_known = false;
-        job_sum_up(job, store_clock());
+        job_sum_up(job, nanoseconds_on(CLOCK_REALTIME));
         catalog_unlock(keeper->catalog);
         if (keeper_catch_up(keeper, job, stream, err) != 0)
             return -1;
@@ -186,14 +187,14 @@ static void take_news(void *state, const struct store_record *record)
         return;
     catalog_lock_to_write(keeper->catalog);
     job_adopt(job, newer);
-    job_sum_up(job, store_clock());
+    job_sum_up(job, nanoseconds_on(CLOCK_REALTIME));
     catalog_unlock(keeper->catalog);
 }
 
 static int poll_store(struct keeper *keeper, struct error *err)
 {
     struct news news = {keeper};
-    int64_t began = store_clock();
+    int64_t began = nanoseconds_on(CLOCK_REALTIME);
     int result = store_select_written(keeper->store, TABLE_STREAMS, keeper->polled - POLL_OVERLAP,
                                       RECENT_RECORDS, take_news, &news, err);
     if (result == 0 && (result = bring_in(keeper, &news.unknown, err)) == 0)
@@ -206,7 +207,7 @@ static int save_job(struct keeper *keeper, struct job *job, int64_t period, int6
                     struct error *err)
 {
     /* Each takes a query, and a cut link silences many jobs at once. */
-    if (job->behind && store_clock() - now < CATCH_UP_TIME) {
+    if (job->behind && nanoseconds_on(CLOCK_REALTIME) - now < CATCH_UP_TIME) {
         if (keeper_catch_up(keeper, job, NULL, err) != 0)
             return -1;
         job->behind = false;
@@ -231,7 +232,7 @@ static int save_job(struct keeper *keeper, struct job *job, int64_t period, int6
 /* Samples are committed first, so that no saved stream is ahead of its samples. */
 static int save(struct keeper *keeper, int64_t period, struct error *err)
 {
-    int64_t now = store_clock();
+    int64_t now = nanoseconds_on(CLOCK_REALTIME);
     keeper_publish(keeper);
     if (store_commit_or_keep(keeper->derived, err) != 0)
         return -1;
@@ -275,7 +276,7 @@ static void evict(struct keeper *keeper, int64_t forget_before)
 
 int keeper_tend(struct keeper *keeper, int64_t forget_before, struct error *err)
 {
-    int64_t now = store_clock();
+    int64_t now = nanoseconds_on(CLOCK_REALTIME);
     VEC_FOR (job, &keeper->catalog->jobs) {
         if ((*job)->state != JOB_RUNNING || (*job)->changes_at > now)
             continue;
@@ -294,7 +295,7 @@ int keeper_tend(struct keeper *keeper, int64_t forget_before, struct error *err)
 
 int keeper_try_store(struct keeper *keeper, struct error *err)
 {
-    return stored_number_set(keeper->store, NUMBER_LAST_TRIED, store_clock(), err);
+    return stored_number_set(keeper->store, NUMBER_LAST_TRIED, nanoseconds_on(CLOCK_REALTIME), err);
 }
 
 struct keeper *keeper_create(struct catalog *catalog, const struct store_options *options,

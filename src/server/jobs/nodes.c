@@ -1,6 +1,8 @@
 /* Turns jobs inside out, into nodes. */
 #include "server/jobs/nodes.h"
 
+#include "base/nanoseconds.h"
+
 #include <stdlib.h>
 
 const char *const node_state_names[] = {"busy", "idle", "silent", NULL};
@@ -81,7 +83,7 @@ static void add_stream(struct nodes *nodes, const struct caller *caller, const s
 void nodes_gather_live(struct nodes *nodes, const struct caller *caller, struct catalog *catalog)
 {
     struct sample rates = {0};
-    int64_t now = store_clock();
+    int64_t now = nanoseconds_on(CLOCK_REALTIME);
     catalog_lock(catalog);
     const struct past_hosts *past = &catalog->past;
     for (size_t i = 0; i < past->facts.count; i++)

@@ -3,14 +3,10 @@
 #define SONDE_SERVER_JOBS_SAMPLE_H
 
 #include "base/buffer.h"
+#include "base/nanoseconds.h"
 #include "profile/spans.h"
 
 #include <math.h>
-
-#define SECOND INT64_C(1000000000)
-#define MINUTE (60 * SECOND)
-#define HOUR (60 * MINUTE)
-#define DAY (24 * HOUR)
 
 /* Later times are refused, so that the sum of any two fits in 63 bits. */
 #define LATEST_SECONDS INT64_C(4000000000)

@@ -2,15 +2,12 @@
 #include "server/jobs/stream.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
+#include "record/ageing.h"
 
 #include <stdlib.h>
 
 #define SCHEDULER_PATIENCE (15 * MINUTE)
-
-enum {
-    SILENT_INTERVALS = 3, /* and these seconds, as for a run folder */
-    SILENT_SECONDS = 10,
-};
 
 struct stream_row {
     int64_t first, arrived, heard;
@@ -50,7 +47,7 @@ struct stream *stream_create(uint64_t id, const struct origin *origin, int64_t f
     struct stream *stream = xcalloc(1, sizeof *stream);
     stream->id = id;
     stream->first = first;
-    stream->arrived = stream->heard = store_clock();
+    stream->arrived = stream->heard = nanoseconds_on(CLOCK_REALTIME);
     stream_set_origin(stream, origin);
     digest_init(&stream->digest);
     return stream;
@@ -213,7 +210,7 @@ int64_t stream_live_until(const struct stream *stream)
     /* Frames this old are an upload, or a spool that is still being emptied. */
     if (facts->ended || (facts->time ? facts->time : stream->first) < stream->heard - HOUR)
         return 0;
-    return stream->heard + SILENT_INTERVALS * (int64_t)facts->interval_ns + SILENT_SECONDS * SECOND;
+    return stream->heard + recording_patience((int64_t)facts->interval_ns);
 }
 
 uint64_t stream_lost_frames(const struct stream *stream)

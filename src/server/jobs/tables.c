@@ -2,6 +2,7 @@
 #include "server/jobs/tables.h"
 
 #include "base/memory.h"
+#include "base/nanoseconds.h"
 #include "server/jobs/sample.h"
 
 #include <inttypes.h>
@@ -29,7 +30,7 @@ int stored_number_set(struct store *store, const char *name, int64_t value, stru
     char text[24];
     size_t length = (size_t)snprintf(text, sizeof text, "%" PRId64, value);
     store_put(store, TABLE_SETTINGS,
-              &(struct store_record){name, 0, 0, store_clock(), text, length});
+              &(struct store_record){name, 0, 0, nanoseconds_on(CLOCK_REALTIME), text, length});
     return store_commit(store, err);
 }
 
