@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 import numpy
-from mpi4py import MPI  # type: ignore[import]
+from mpi4py import MPI
 
 WORLD = MPI.COMM_WORLD
 
@@ -22,7 +22,7 @@ def transposed(slab: Any) -> Any:
 
 def main(edge: int, steps: int) -> None:
     rows = edge // WORLD.size
-    squares = numpy.fft.fftfreq(edge) ** 2
+    squares = numpy.fft.fftfreq(edge, 1.0) ** 2
     decay = numpy.exp(-numpy.add.outer(squares[WORLD.rank * rows:][:rows], squares))
     field = numpy.random.default_rng(WORLD.rank).random((rows, edge))
     for _ in range(steps):

@@ -96,6 +96,7 @@ def test_the_range_allows_for_what_ranks_on_a_node_cost_each_other(sonde, run):
     assert ends("16") == approx((0.97, 1.03), abs=0.005)
     assert ends("32") == approx((0.97, 1.18), abs=0.005)
     assert ends("8") == approx((0.84, 1.03), abs=0.005)
+    assert "had 16 ranks a node" in predict(sonde, run, "--per-node", "8")["warnings"][0]
 
 
 def test_another_network(sonde, run):

@@ -80,7 +80,7 @@ def test_a_grid_too_small_to_show_its_axes_is_said_to_be(sonde, solver):
     arguments = [*solver(4, "strong"), "--ranks", "64", "--per-node", "1"]
     found = predict(sonde, *arguments)
     assert found["predictions"][0]["dims"] == [8, 8] and "--axes" in found["warnings"][0]
-    told = predict(sonde, *arguments, "--axes", "3")
+    told = predict(sonde, *arguments, "--axes", "3", "--term", "computation=0")
     assert told["predictions"][0]["dims"] == [4, 4, 4] and not told["warnings"]
     assert found["predictions"][0]["high_seconds"] > told["predictions"][0]["seconds"]
 
@@ -90,7 +90,8 @@ def test_two_ranks_of_a_declared_periodic_grid_show_all_its_faces(sonde):
     sonde.execute([OPENMPI.tool("mpicc"), INCLUDE, *(ROOT / "examples" / "halo").glob("*.c"),
                    "-o", halo, "-lm"]).expect()
     run = sonde.record(OPENMPI.launch(2, halo, "--periodic", "--size", "16,8,8", "--steps", STEPS))
-    found = predict(sonde, run.folder, *UNTIMED, "--ranks", "64", "--per-node", "1")
+    found = predict(sonde, run.folder, *UNTIMED, "--ranks", "64", "--per-node", "1",
+                    "--term", "computation=0")
     [row] = found["predictions"]
     face = run.matrix[0, 1][0] / 2
     assert row["dims"] == [4, 4, 4] and not found["warnings"]

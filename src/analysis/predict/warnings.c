@@ -1,5 +1,6 @@
 /* Says why a prediction may be far off, or is of no use. */
 #include "analysis/predict/model.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -176,6 +177,22 @@ static void note_links(const struct prediction_row *row, bool used[SIDES])
     used[OFF_NODE] |= row->nodes > 1;
 }
 
+static void warn_of_sharing(const struct model *model, struct prediction *prediction)
+{
+    int32_t recorded = model->base->layout.per_node;
+    bool differs = false;
+    VEC_FOR (row, &prediction->rows)
+        differs |= row->per_node != recorded;
+    VEC_FOR (check, &prediction->checks)
+        differs |= check->predicted.per_node != recorded;
+    if (differs && !model->request->terms[PART_COMPUTATION])
+        sentences_add(
+            &prediction->warnings,
+            "%s had %d rank%s a node, and what ranks cost each other in cores, caches and memory "
+            "is not modelled. With another number, computation can be off by half.",
+            model->base->name, recorded, text_plural(recorded));
+}
+
 void model_warn(const struct model *model, struct prediction *prediction)
 {
     const struct predict_request *request = model->request;
@@ -194,6 +211,7 @@ void model_warn(const struct model *model, struct prediction *prediction)
     warn_of_inputs(model, &prediction->warnings);
     warn_of_machine(model, used, &prediction->warnings);
     judge_runs(model, prediction);
+    warn_of_sharing(model, prediction);
 }
 
 void model_warn_of_check(const struct model *model, const struct workload *run,
