@@ -192,6 +192,9 @@ static char vote_for_separator(struct sample *sample)
              i = next_row(sample, i + 1)) {
             size_t width = cut(sample, sample->lines.items[i], *separator);
             double numbers = (double)count_numbers(sample);
+            /* The empty corner above a matrix's labels does not count against the separator. */
+            if (rows == 0 && width > 1 && !*sample->cells.items[0])
+                width--;
             if (width) {
                 score += numbers * numbers / (double)width;
                 rows++;

@@ -116,6 +116,18 @@ static void a_labelled_matrix_keeps_its_labels(void **state)
     line_reader_close(lines);
 }
 
+static void a_blank_corner_among_tabs_is_a_cell(void **state)
+{
+    (void)state;
+    const char text[] = "\t0\t1\n0\t0\t9\n1\t9\t0\n";
+    struct line_reader *lines = line_reader_from_memory("m", text, strlen(text), NULL);
+    struct table_reader *reader = table_reader_over(lines, &request, NULL);
+    assert_int_equal(table_reader_next(reader, NULL), 1);
+    assert_int_equal(table_reader_width(reader), 3);
+    table_reader_close(reader);
+    line_reader_close(lines);
+}
+
 static void numbers_are_exact_or_refused(void **state)
 {
     (void)state;
@@ -139,6 +151,7 @@ int main(void)
         cmocka_unit_test(spellings_give_one_result),
         cmocka_unit_test(faults_name_their_place),
         cmocka_unit_test(a_labelled_matrix_keeps_its_labels),
+        cmocka_unit_test(a_blank_corner_among_tabs_is_a_cell),
         cmocka_unit_test(numbers_are_exact_or_refused),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
