@@ -143,7 +143,8 @@ def test_persistent_receive_cancelled_and_restarted(sonde, mpi):
 
 
 def test_thousands_of_requests_at_once(sonde, mpi):
-    check_traffic(record(sonde, mpi, "many", source="requests.c"), {(0, 1): (20000, 5000)},
+    check_traffic(record(sonde, mpi, "finished-sends", "many", source="requests.c"),
+                  {(0, 1): (20000, 5000), (0, 0): (0, 100), (1, 1): (0, 100)},
                   {"MPI_Isend": 20000}, {"MPI_Irecv": 20000})
 
 

@@ -278,6 +278,17 @@ static void null_pointers(void)
     show_error("no place for a request", MPI_Isend(out, 1, MPI_BYTE, 0, 0, WORLD, NULL));
 }
 
+/* Open MPI keeps the handles of sends apart, so later receives crowd these out of a table. */
+static void finished_sends(void)
+{
+    MPI_Request requests[ROOM];
+    for (int i = 0; i < ROOM; i++)
+        MPI_Issend(out, 0, MPI_BYTE, rank, 0, WORLD, &requests[i]);
+    for (int i = 0; i < ROOM; i++)
+        MPI_Recv(in[0], 0, MPI_BYTE, rank, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Waitall(ROOM, requests, MPI_STATUSES_IGNORE);
+}
+
 /* The same few call sites, whose communicator, type, count and peer keep changing under handles
  * that are used again. In the reversed communicator, rank 0 is the world's rank 1. */
 static void changing(void)
@@ -309,11 +320,17 @@ static void changing(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"completions", completions},     {"cancelled", cancelled},
-        {"restarted", restarted},         {"many", many},
-        {"changing", changing},           {"errors", returned_errors},
-        {"handler", handled_errors},      {"truncations", truncations},
-        {"null-pointers", null_pointers}, {0},
+        {"completions", completions},
+        {"cancelled", cancelled},
+        {"restarted", restarted},
+        {"many", many},
+        {"finished-sends", finished_sends},
+        {"changing", changing},
+        {"errors", returned_errors},
+        {"handler", handled_errors},
+        {"truncations", truncations},
+        {"null-pointers", null_pointers},
+        {0},
     };
     return run_modes(argc, argv, modes);
 }
