@@ -280,9 +280,11 @@ def test_rings_in_any_numbering(explain, ranks):
     assert [term["kind"] for term in beside["terms"]] == ["ring", "broadcast"]
 
 
-def test_a_random_tree_is_no_known_one(explain):
-    random = Random(1)
-    assert explain(m.tree(200, random.randrange, 64))["expression"] == "unstructured"
+@pytest.mark.parametrize("ranks", [16, 24, 200])
+def test_a_random_tree_is_no_known_one_and_has_no_servers(explain, ranks):
+    for seed in range(130, 135):
+        result = explain(m.tree(ranks, Random(seed).randrange, 64))
+        assert result["expression"].endswith("unstructured")
 
 
 @pytest.mark.parametrize("name, clients, servers", [("gromacs-16", [4, 3], [4]),

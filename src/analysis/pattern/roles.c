@@ -14,7 +14,7 @@
 
 enum {
     MIN_SERVERS = 2,
-    MIN_CLIENTS = 4,
+    MIN_CLIENTS = 6,
     MIN_PAIRS = 3,    /* of a term between the roles */
     SPLITS_TRIED = 3, /* from each kind of evidence */
     GROUP_SIZES = 2,  /* an even deal leaves no more */
@@ -23,6 +23,7 @@ enum {
 };
 
 static const double ROLE_GAP = 1.1;
+static const double PAIRS_A_CLIENT = 1.5; /* in terms among them: more than any tree has one way */
 static const double SERVED_SHARE = 0.9;
 
 struct roles {
@@ -127,8 +128,9 @@ static struct comm_graph *graph_among(const struct comm_graph *graph,
     return graph_builder_finish(&builder);
 }
 
-static void add_within(struct pattern *sum, const struct comm_graph *graph, const bool *chosen,
-                       bool quick, struct budget *budget)
+/* Returns the pairs of the terms that it added. */
+static double add_within(struct pattern *sum, const struct comm_graph *graph, const bool *chosen,
+                         bool quick, struct budget *budget)
 {
     struct pattern_grid *members = grid_of_ranks(graph->ranks, chosen);
     struct comm_graph *among = graph_among(graph, members);
@@ -136,7 +138,9 @@ static void add_within(struct pattern *sum, const struct comm_graph *graph, cons
     own->ranks = among->ranks;
     pattern_search(among, quick, budget, own);
     account_pairs(own, among);
+    double pairs = 0;
     VEC_FOR (term, &own->terms) {
+        pairs += term->pairs;
         const struct pattern_grid *grid = term->grid;
         int32_t *rank_at = xcalloc((size_t)grid->cells, sizeof *rank_at);
         for (int32_t cell = 0; cell < grid->cells; cell++)
@@ -150,6 +154,7 @@ static void add_within(struct pattern *sum, const struct comm_graph *graph, cons
     pattern_destroy(own);
     comm_graph_destroy(among);
     grid_release(members);
+    return pairs;
 }
 
 /* Each way that nearly all of the groups' pairs use. */
@@ -188,22 +193,35 @@ static void add_between(struct pattern *sum, struct roles *roles)
     }
 }
 
+/* Some split of a sparse graph passes for roles by chance, but its clients then have no pattern. */
+static struct pattern *sum_of(struct roles *roles, bool quick, struct budget *budget)
+{
+    const struct comm_graph *graph = roles->graph;
+    struct pattern *sum = xcalloc(1, sizeof *sum);
+    sum->ranks = graph->ranks;
+    bool *is_client = xcalloc((size_t)graph->ranks, sizeof *is_client);
+    double clients = 0;
+    for (int32_t rank = 0; rank < graph->ranks; rank++)
+        clients += is_client[rank] = !roles->serves[rank];
+    double pairs = add_within(sum, graph, is_client, quick, budget);
+    free(is_client);
+    if (pairs < PAIRS_A_CLIENT * clients) {
+        pattern_destroy(sum);
+        return NULL;
+    }
+    add_within(sum, graph, roles->serves, quick, budget);
+    add_between(sum, roles);
+    return sum;
+}
+
 struct pattern *roles_propose(const struct comm_graph *graph, bool quick, struct budget *budget)
 {
     size_t ranks = (size_t)graph->ranks;
     struct roles roles = {graph, xcalloc(ranks, sizeof *roles.serves),
                           xcalloc(ranks, sizeof *roles.server_of)};
-    struct pattern *sum = NULL;
-    if (split_by_communicator(&roles) || split_by_load(&roles, true) ||
-        split_by_load(&roles, false)) {
-        sum = xcalloc(1, sizeof *sum);
-        sum->ranks = graph->ranks;
-        add_between(sum, &roles);
-        add_within(sum, graph, roles.serves, quick, budget);
-        for (size_t rank = 0; rank < ranks; rank++)
-            roles.serves[rank] ^= true;
-        add_within(sum, graph, roles.serves, quick, budget);
-    }
+    bool found = split_by_communicator(&roles) || split_by_load(&roles, true) ||
+                 split_by_load(&roles, false);
+    struct pattern *sum = found ? sum_of(&roles, quick, budget) : NULL;
     free(roles.serves);
     free(roles.server_of);
     return sum;

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    MIN_CELLS = 7,
+    MIN_CELLS = 12,     /* a smaller tree too often has a known shape by chance */
     MOST_CHILDREN = 32, /* more than any known tree's root has */
 };
 
