@@ -11,7 +11,7 @@ import termios
 
 import pytest
 from support import process
-from support.paths import BUILD
+from support.paths import BUILD, ROOT
 from support.programs import compile_program
 
 ERASE = "\r\033[K"
@@ -178,6 +178,14 @@ def test_an_interrupted_command_leaves_the_old_file_alone(sonde, small, words, n
         os.kill(job.pid, number)
         job.wait().expect(128 + number)
     assert os.listdir(sonde.directory) == ["result"] and output.read_text() == "good"
+
+
+def test_an_interrupted_import_leaves_no_run(sonde):
+    """The signal waits, blocked, from the start, so the import is sure to meet it as it writes."""
+    trace = ROOT / "tests/fuzz/inputs/import/seed-dxt"
+    result = sonde.execute(["env", "--default-signal=INT", "--block-signal=INT", "bash", "-c",
+                            'kill -INT $$; exec "$0" import "$1" -o imported', sonde.path, trace])
+    assert "no run was made" in result.expect(1).stderr and not os.listdir(sonde.directory)
 
 
 def test_a_signal_that_was_ignored_stays_ignored(sonde, small):

@@ -35,6 +35,7 @@ FILES = {
     "grouped digits": "src;dst;bytes\n" + edges("{src};{dst};1.500\n"),
     "dense": dense(" "),
     "dense with numbers": heading([""], "{}") + dense(",", "{}"),
+    "dense with tabs": heading([""], "{}").replace(",", "\t") + dense("\t", "{}"),
     "dense with a corner": heading(["rank"], "{}") + dense(",", "{}"),
     "dense with names": heading(["to"], "r{}") + dense(",", "r{}"),
     "dense under numbers": heading([], "{}") + dense(","),

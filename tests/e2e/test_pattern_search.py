@@ -273,7 +273,7 @@ def test_rings_in_any_numbering(explain, ranks):
     ring = m.shuffled(m.shift(ranks, 1, 6400), Random(1))
     result = explain(ring)
     (term,) = result["terms"]
-    assert (term["kind"], result["explained"]) == ("ring", 1)
+    assert (term["text"], result["explained"]) == ("6.40 kB * ring(renumbered)", 1)
     step = term["directions"][0]["offset"][0]
     assert m.on_ranks(m.shift(ranks, step, 6400), term["members"]) == ring
     beside = explain(ring + m.broadcast(ranks, 0, 8))

@@ -152,6 +152,9 @@ static void put_shape(struct buffer *list, const struct pattern_term *term)
         break;
     case PATTERN_RING:
     case PATTERN_SHIFT:
+        /* A ring in a numbering of its own has no forward or backward. */
+        if (term->kind == PATTERN_RING && !term->grid->in_order)
+            break;
         buffer_printf(next(list), "by %+d%s", term->directions.items[0].offset[0],
                       term->directions.count > 1 ? " and back" : "");
         break;
