@@ -358,8 +358,10 @@ struct messages messages_recorded(struct analysis_context *context, const struct
         /* A bisection's blocks change shape with the ranks, so its pairs count as irregular. */
         if (term->operations || term->kind == PATTERN_BISECTION)
             continue;
-        if (term->kind == PATTERN_STENCIL || term->kind == PATTERN_SWEEP ||
-            term->kind == PATTERN_RING || term->kind == PATTERN_SHIFT) {
+        /* So few ranks would all talk to each other in most patterns. */
+        if (pattern->ambiguous && term->kind == PATTERN_MANY_TO_MANY)
+            continue;
+        if (term_is_gridded(term)) {
             if (!joins_everyone(term))
                 add_lattice(&sorting, lattice_of(term), term);
         } else {
