@@ -8,7 +8,8 @@
 
 void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 {
-    size_t next = *capacity + *capacity / 2 + 4;
+    /* Many arrays of large items, such as a rank's threads, never hold a second. */
+    size_t next = *capacity + *capacity / 2 + (size < 64 ? 4 : 1);
     *capacity = next > wanted ? next : wanted;
     return xrealloc(items, *capacity, size);
 }
