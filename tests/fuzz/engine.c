@@ -133,7 +133,7 @@ static void mutate(struct text *text)
         "18446744073709551615", "1e308", "1e-308", "nan"};
     // clang-format on
     size_t choice = below(text, words.count ? 13 : 10);
-    if (choice >= 10) {
+    if (words.count && choice >= 10) {
         const char *word = words.items[below(text, words.count)];
         replace(text, some_word(text), word, strlen(word));
         return;
