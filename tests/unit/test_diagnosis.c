@@ -326,6 +326,7 @@ static void the_rank_that_ended_a_job_is_named(void **state)
     static const struct {
         const char *endings[3]; /* rank 2 ends first, and rank 0 last */
         const char *status, *text;
+        bool sending; /* rank 1 */
     } cases[] = {
         {{"SIGKILL", "SIGBUS", "SIGKILL"}, "9", "rank 1 crashed with SIGBUS"},
         {{"SIGABRT", "exit 3", "SIGKILL"}, "3", "rank 1 exited with status 3 without"},
@@ -335,9 +336,15 @@ static void the_rank_that_ended_a_job_is_named(void **state)
         {{NULL, NULL, NULL}, "137", NULL},
         {{"SIGTERM", "SIGTERM", "SIGKILL"}, "143", NULL},
         {{"exit 0", "exit", "exit 0"}, "0", NULL},
+        /* 6 is both SIGABRT and MPI_ERR_RANK. */
+        {{"SIGTERM", "exit 6", NULL}, "6", "rank 1 exited with status 6 without", true},
+        {{NULL, NULL, "SIGTERM"}, "6", "rank 1 seems to have crashed or met a fatal MPI", true},
+        {{NULL, NULL, "SIGTERM"}, "134", "rank 1 seems to have crashed, inside", true},
+        {{"SIGTERM", "exit 1", NULL}, "139", "rank 2 seems to have crashed", true},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct memory_run *run = memory_create();
+        define_sites(run);
         ADD(run, fact, 0, "exit_status", cases[i].status);
         for (int32_t rank = 0; rank < 3; rank++) {
             ADD(run, process, rank + 1, .identity = LIVE_MPI, .world = 1, .rank = rank, .ranks = 3,
@@ -345,6 +352,8 @@ static void the_rank_that_ended_a_job_is_named(void **state)
             if (cases[i].endings[rank])
                 ADD(run, fact, rank + 1, "ended_by", cases[i].endings[rank]);
         }
+        if (cases[i].sending)
+            wait_in(run, 1, SEND, 1, PEER_NONE);
         struct analysis_context *context = finish(run, AT(1000));
         const struct findings *findings = analysis_get(context, &findings_analysis);
         const char *text = NULL;

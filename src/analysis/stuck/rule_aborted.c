@@ -108,13 +108,33 @@ static char *tell_death(const struct profile *profile, int32_t number, const cha
     return buffer_take(&text);
 }
 
-/* Most launchers add 128 to the signal's number; MPICH's does not. */
-static bool launch_crashed(const struct profile *profile)
+enum {
+    SIGNAL_STATUS = 128
+};
+
+static long launch_status(const struct profile *profile)
 {
     const char *status = profile_fact(profile, "exit_status");
-    long number = status ? strtol(status, NULL, 10) % 128 : 0;
-    return number == SIGSEGV || number == SIGABRT || number == SIGBUS || number == SIGFPE ||
-           number == SIGILL;
+    return status ? strtol(status, NULL, 10) : 0;
+}
+
+static bool some_rank_exited_with(const struct profile *profile, long status)
+{
+    VEC_FOR (fact, &profile->facts)
+        if (is_ending(profile, fact) && is_exit(fact->value) &&
+            strtol(fact->value + strlen("exit"), NULL, 10) == status)
+            return true;
+    return false;
+}
+
+/* Most launchers add 128 to the signal's number; MPICH's does not. A fatal MPI error ends a rank
+ * with the error's class, and some classes have the numbers of these signals. */
+static bool launch_crashed(const struct profile *profile)
+{
+    long status = launch_status(profile), number = status % SIGNAL_STATUS;
+    return (number == SIGSEGV || number == SIGABRT || number == SIGBUS || number == SIGFPE ||
+            number == SIGILL) &&
+           !some_rank_exited_with(profile, status);
 }
 
 /* Programs exit when they are told to stop, and some never call MPI_Finalize at all. */
@@ -147,8 +167,7 @@ static bool check_deaths(const struct profile *profile, struct findings *finding
     return true;
 }
 
-/* Older kernels often do not tell the agent how a rank ended. Of those, the first is the suspect.
- */
+/* Older kernels often do not say how a rank ended. Of such ranks, the first is the suspect. */
 static void check_order(const struct profile *profile, struct findings *findings)
 {
     bool *known = xcalloc((size_t)profile->rank_count, sizeof *known);
@@ -165,13 +184,17 @@ static void check_order(const struct profile *profile, struct findings *findings
             first = number;
     }
     free(known);
-    if (first != PEER_NONE)
-        add(profile, findings, "Crashed", tell_death(profile, first, "seems to have crashed"),
-            count,
-            profile->clocks > 1
-                ? "did not finish. The launch's status is a crash's, and by the nodes' own clocks "
-                  "this one ended first"
-                : "did not finish. The launch's status is a crash's, and this one ended first");
+    if (first == PEER_NONE)
+        return;
+    bool may_be_error =
+        launch_status(profile) < SIGNAL_STATUS && call_in_progress(&profile->ranks[first]);
+    const char *deed =
+        may_be_error ? "seems to have crashed or met a fatal MPI error" : "seems to have crashed";
+    add(profile, findings, "Crashed", tell_death(profile, first, deed), count,
+        profile->clocks > 1
+            ? "did not finish. The launch's status is a crash's, and by the nodes' own clocks "
+              "this one ended first"
+            : "did not finish. The launch's status is a crash's, and this one ended first");
 }
 
 static void check(struct analysis_context *context, struct findings *findings)
