@@ -23,7 +23,7 @@ struct work {
     struct profile_totals *by_call; /* of one rank */
 };
 
-struct efficiency efficiency_of(const struct spread *computation, double elapsed)
+static struct efficiency efficiency_of(const struct spread *computation, double elapsed)
 {
     if (!computation->ranks || !(elapsed > 0))
         return (struct efficiency){NAN, NAN, NAN};

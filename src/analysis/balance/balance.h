@@ -12,8 +12,6 @@ struct efficiency {
     double parallel;      /* their product */
 };
 
-struct efficiency efficiency_of(const struct spread *computation, double elapsed);
-
 /* The measured ranks of the job, or of one node. */
 struct balance_group {
     struct spread elapsed, computation, mpi, startup;

@@ -8,8 +8,7 @@
 struct front *front_create(struct server *server, struct error *err);
 void front_destroy(struct front *front); /* once no other thread has a request */
 
-/* Gives one or more requests back to the loop, from any thread, with what their handler returned.
- */
+/* Gives one or more requests back to the loop, from any thread, with their handler's status. */
 void front_resume(struct request *const *requests, size_t count, int status);
 
 #endif

@@ -372,8 +372,7 @@ static void read_end(struct reading *reading, const void *data)
     reading->digest->facts.failed |= strcmp(row->reason, "finished") != 0;
 }
 
-/* Of the tables in every frame, only the columns that are read above. The others' fields are unset.
- */
+/* Of the tables in every frame, only the columns that are read above. Other fields are unset. */
 static const struct column call_columns[] = {COLUMN(call_row, process), COLUMN(call_row, thread),
                                              COLUMN(call_row, site), COLUMN(call_row, ns),
                                              COLUMN(call_row, bytes_sent)};

@@ -22,7 +22,8 @@ void keeper_touch(struct keeper *keeper, struct job *job)
     job->touched = true;
 }
 
-void keeper_mark_calendar(struct job *job, struct span span, struct store *store)
+/* Lists the job in the hours of its life that it is not yet listed in. */
+static void mark_calendar(struct job *job, struct span span, struct store *store)
 {
     int64_t last = span.to - span.to % HOUR, first = span.from - span.from % HOUR;
     if (job->calendar.to && first >= job->calendar.from)
@@ -42,7 +43,7 @@ void keeper_publish(struct keeper *keeper)
         catalog_lock_to_write(keeper->catalog);
         job_sum_up(*job, now);
         catalog_unlock(keeper->catalog);
-        keeper_mark_calendar(*job, (*job)->life, keeper->derived);
+        mark_calendar(*job, (*job)->life, keeper->derived);
         (*job)->touched = false;
     }
     keeper->touched.count = 0;

@@ -31,9 +31,6 @@ void keeper_publish(struct keeper *keeper);
 void keeper_count_frame(struct keeper *keeper, struct job *job, struct stream *stream,
                         const struct frame *frame);
 
-/* Lists the job in the hours of its life that it is not yet listed in. */
-void keeper_mark_calendar(struct job *job, struct span span, struct store *store);
-
 /* Brings into the catalog those of these jobs that are stored. */
 int keeper_look_up(struct keeper *keeper, const uint64_t *numbers, size_t count, struct error *err);
 

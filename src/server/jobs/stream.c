@@ -29,7 +29,7 @@ static const struct column origin_columns[] = {
 static const struct table_kind stream_table = TABLE_KIND("stream", stream_row, stream_columns);
 static const struct table_kind origin_table = TABLE_KIND("origin", origin, origin_columns);
 
-void stream_set_origin(struct stream *stream, const struct origin *origin)
+static void set_origin(struct stream *stream, const struct origin *origin)
 {
     struct names texts = {0};
     struct origin *own = &stream->origin;
@@ -48,7 +48,7 @@ struct stream *stream_create(uint64_t id, const struct origin *origin, int64_t f
     stream->id = id;
     stream->first = first;
     stream->arrived = stream->heard = nanoseconds_on(CLOCK_REALTIME);
-    stream_set_origin(stream, origin);
+    set_origin(stream, origin);
     digest_init(&stream->digest);
     return stream;
 }
@@ -167,7 +167,7 @@ static bool decode(struct stream *stream, const uint8_t *at, const uint8_t *end,
     const struct origin *origin = only_row(&cursor, &at, end, &origin_table);
     if (!origin || origin->state > JOB_INCOMPLETE)
         return false;
-    stream_set_origin(stream, origin);
+    set_origin(stream, origin);
     struct table table;
     while (table_split(&at, end, &table, NULL) > 0) {
         digest_restore(&stream->digest, &table);

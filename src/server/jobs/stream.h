@@ -56,7 +56,6 @@ struct stream {
 
 struct stream *stream_create(uint64_t id, const struct origin *origin, int64_t first);
 void stream_destroy(struct stream *stream);
-void stream_set_origin(struct stream *stream, const struct origin *origin);
 
 /* Counts a frame that follows those before it, and puts the samples that it closes in `store`. */
 void stream_add_frame(struct stream *stream, const struct frame *frame, const char *job,
