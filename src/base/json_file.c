@@ -5,6 +5,47 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
+
+enum {
+    PREAMBLE_BYTES = 16 << 10
+};
+
+static bool starts_with(const char *at, const char *end, const char *word)
+{
+    return (size_t)(end - at) >= strlen(word) && memcmp(at, word, strlen(word)) == 0;
+}
+
+static const char *past(const char *at, const char *end, const char *word)
+{
+    const char *found = memmem(at, (size_t)(end - at), word, strlen(word));
+    return found ? found + strlen(word) : end;
+}
+
+/* Passes over what people put around a document: blanks, comments and Markdown's fences. */
+static const char *skip_wrapping(const char *at, const char *end)
+{
+    while (at < end) {
+        if (*at && strchr(" \t\r\n", *at))
+            at++;
+        else if (starts_with(at, end, "/*"))
+            at = past(at + 2, end, "*/");
+        else if (*at == '#' || *at == '%' || starts_with(at, end, "//") ||
+                 starts_with(at, end, "```") || starts_with(at, end, "~~~"))
+            at = past(at, end, "\n");
+        else
+            break;
+    }
+    return at;
+}
+
+static size_t line_at(const char *text, const char *at)
+{
+    size_t line = 1;
+    for (; text < at; text++)
+        line += *text == '\n';
+    return line;
+}
 
 /* The line on which nesting passes the limit, or 0. */
 static size_t too_deep_at(const char *text, size_t length)
@@ -42,10 +83,11 @@ static const char *peek_within_limits(struct line_reader *lines, size_t *length,
                       LIMIT_JSON_BYTES >> 20);
             return NULL;
         }
-        size_t line = too_deep_at(text, *length);
+        const char *end = text + *length, *start = skip_wrapping(text, end);
+        size_t line = too_deep_at(start, (size_t)(end - start));
         if (line) {
-            error_set(err, "%s:%zu: the JSON is nested deeper than the limit of %d", name, line,
-                      LIMIT_JSON_DEPTH);
+            error_set(err, "%s:%zu: the JSON is nested deeper than the limit of %d", name,
+                      line_at(text, start) + line - 1, LIMIT_JSON_DEPTH);
             return NULL;
         }
         if (*length <= wanted)
@@ -60,11 +102,23 @@ json_t *json_file_read(struct line_reader *lines, struct error *err)
     const char *text = peek_within_limits(lines, &length, err);
     if (!text)
         return NULL;
+    const char *end = text + length, *start = skip_wrapping(text, end);
     json_error_t problem;
-    json_t *document = json_loadb(text, length, JSON_REJECT_DUPLICATES, &problem);
-    if (!document)
-        error_set(err, "%s:%d: not valid JSON: %s", name, problem.line, problem.text);
-    return document;
+    json_t *document = json_loadb(start, (size_t)(end - start),
+                                  JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK, &problem);
+    if (!document) {
+        error_set(err, "%s:%zu: not valid JSON: %s", name,
+                  line_at(text, start) + (size_t)(problem.line > 0 ? problem.line - 1 : 0),
+                  problem.text);
+        return NULL;
+    }
+    const char *rest = skip_wrapping(start + problem.position, end);
+    if (rest == end)
+        return document;
+    error_set(err, "%s:%zu: not valid JSON: more text follows the document", name,
+              line_at(text, rest));
+    json_decref(document);
+    return NULL;
 }
 
 bool json_text_too_deep(const char *text, size_t length)
@@ -95,11 +149,10 @@ json_t *json_file_load(const char *path, struct error *err)
 
 int json_file_follows(struct line_reader *lines, struct error *err)
 {
-    size_t length, at = 0;
-    const char *start = line_reader_peek(lines, 256, &length, err);
-    if (!start)
+    size_t length;
+    const char *text = line_reader_peek(lines, PREAMBLE_BYTES, &length, err);
+    if (!text)
         return -1;
-    while (at < length && (unsigned char)start[at] <= ' ')
-        at++;
-    return at < length && start[at] == '{';
+    const char *end = text + length;
+    return starts_with(skip_wrapping(text, end), end, "{");
 }

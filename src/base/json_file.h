@@ -9,7 +9,7 @@
 
 /* "-" is standard input. The caller releases the object or array with json_decref. A repeated key
  * and nesting beyond LIMIT_JSON_DEPTH are errors, given with their line; a line may be any length.
- */
+ * Comments and Markdown's fences around the document are passed over. */
 json_t *json_file_load(const char *path, struct error *err);
 
 /* Whether what is left of `lines` starts as a JSON object does: 1, 0, or -1 if it cannot be read.

@@ -111,6 +111,18 @@ def test_no_break_spaces_are_spaces(sonde):
     assert predict(sonde, pasted, table=table) == predict(sonde, details())
 
 
+@pytest.mark.parametrize("wrapped", ["# saved by Ada\n{}\n", "```json\n{}\n```\n"],
+                         ids=["comment", "fence"])
+def test_json_may_be_wrapped(sonde, wrapped):
+    kernels = json.dumps({"data": {"copy": {
+        "compute_ops": 0, "dram_bytes": 5e9, "opmix_efficiency": 1, "mix_compute": 0,
+        "mix_ldst": 1, "dominant_op": "fp_32"}}})
+    speeds = ("fp32", "fp64", "integer_multiply_add", "integer_add", "load_store", "dram_bytes")
+    machine = json.dumps({"gpu": {f"{speed}_per_second": 1e11 for speed in speeds}})
+    [kernel] = predict(sonde, wrapped.format(kernels), table=wrapped.format(machine))
+    assert kernel["seconds"] == pytest.approx(0.05)
+
+
 def test_a_gpus_whole_name_chooses_it_among_longer_ones(sonde):
     header, small = TABLE.splitlines(keepends=True)
     other = '"Small{}", 2000, 1000, 2000, 200, 800, 500, 1000\n'.format

@@ -101,6 +101,32 @@ static void json_is_decoded_and_bounded(void **state)
     json_decref(document);
 }
 
+static void json_may_be_wrapped(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        "# the \"new [GPU\n{\"a\": 1}\n# end",
+        "// note\n/* and {\n more */ {\"a\": 1}",
+        "\n```json\n{\"a\": 1}\n```\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        struct line_reader *lines = line_reader_from_memory("j", texts[i], strlen(texts[i]), NULL);
+        assert_int_equal(json_file_follows(lines, NULL), 1);
+        json_t *document = json_file_read(lines, NULL);
+        assert_int_equal(json_integer_value(json_object_get(document, "a")), 1);
+        json_decref(document);
+        line_reader_close(lines);
+    }
+
+    struct error err;
+    scratch_write_text("j", "# note\n```\n{\"a\":\n}");
+    assert_null(json_file_load("j", &err));
+    assert_contains(err.text, "j:4: not valid JSON");
+    scratch_write_text("j", "{\"a\": 1}\n# note\n{\"a\": 2}");
+    assert_null(json_file_load("j", &err));
+    assert_contains(err.text, "j:3: not valid JSON: more text follows");
+}
+
 static struct output_file *output_with(const char *path, const char *text)
 {
     struct output_file *file = output_file_open(path, NULL);
@@ -137,6 +163,7 @@ int main(void)
         cmocka_unit_test(standard_input_can_be_a_pipe),
         cmocka_unit_test(a_line_has_a_limit),
         cmocka_unit_test(json_is_decoded_and_bounded),
+        cmocka_unit_test(json_may_be_wrapped),
         cmocka_unit_test(output_is_whole_or_absent),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
