@@ -102,9 +102,9 @@ static int send_run(struct client *client, const char *folder, const char *owner
     uint64_t frames = receipt->stored + receipt->repeated;
     if (result == 0) {
         unsent_remove(&marks);
-        command_say("%s: %s frame%s, %s; the server had %s of them", folder,
+        command_say("sent %s: %s frame%s, %s, of which %s new to the server", folder,
                     units_exact(frames).text, text_plural((double)frames),
-                    units_bytes((double)upload.bytes).text, units_exact(receipt->repeated).text);
+                    units_bytes((double)upload.bytes).text, units_exact(receipt->stored).text);
         printf("%s\n", receipt->job);
     } else if (frames) {
         command_say("%s was sent in part; the same command will add the rest", folder);

@@ -60,8 +60,8 @@ def upload(recording, url, *flags, env=TOKEN, prefix=()):
     """Returns the job's id, and how many frames were new to the server."""
     command = [*prefix, Sonde.path, "upload", recording.folder, "--server", url, *flags]
     result = recording.sonde.execute(command, env=env).expect()
-    frames, repeated = re.search(r": (\S+) frames?, .* had (\S+) of them", result.stderr).groups()
-    return result.stdout.strip(), int(frames.replace(",", "")) - int(repeated.replace(",", ""))
+    new = re.search(r"sent .* frames?, .* of which (\S+) new", result.stderr)[1]
+    return result.stdout.strip(), int(new.replace(",", ""))
 
 
 def assert_arrived(recording, server):
