@@ -64,6 +64,8 @@ static int read_view(const struct settings *settings, const char *sections,
         return error_set(err, "give only one of --by, --node, --rank and --summary");
     if (summary && (view->section || strcmp(settings_text(settings, "format"), "text") != 0))
         return error_set(err, "--summary is text, and has no sections to choose from");
+    if (sections && report_check_sections(sections, err) < 0)
+        return -1;
 
     if (one_rank)
         view->view = VIEW_RANK;

@@ -73,27 +73,30 @@ static int select_rank(struct report *report, struct error *err)
     return 0;
 }
 
-static int check_sections(const struct report *report, struct error *err)
+int report_check_sections(const char *sections, struct error *err)
 {
-    char *list = xstrdup(report->options.section), *rest = list;
+    struct report all = {0};
+    gather_sections(&all);
+    char *list = xstrdup(sections), *rest = list;
     const char *name = strsep(&rest, ",");
-    while (name && report_section(report, name))
+    while (name && report_section(&all, name))
         name = strsep(&rest, ",");
     int result = 0;
     if (name) {
         struct buffer names = {0};
-        VEC_FOR (section, &report->sections)
+        VEC_FOR (section, &all.sections)
             add_choice(&names, (*section)->name);
         result = refuse(err, "section", name, &names);
     }
     free(list);
+    free((void *)all.sections.items);
     return result;
 }
 
 static int check_options(struct report *report, struct error *err)
 {
     const struct report_options *options = &report->options;
-    if (options->section && check_sections(report, err) < 0)
+    if (options->section && report_check_sections(options->section, err) < 0)
         return -1;
     if (options->view == VIEW_NODE)
         return select_node(report, err);

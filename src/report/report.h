@@ -57,6 +57,9 @@ struct report *report_create(const struct profile *profile, const struct report_
                              struct error *err);
 void report_destroy(struct report *report);
 
+/* Fails if a name in a list such as "mpi,sites" is no section's. It needs no profile. */
+int report_check_sections(const char *sections, struct error *err);
+
 /* For one about to write every section: runs the longest analyses side by side, if it can. */
 void report_prepare(struct report *report);
 

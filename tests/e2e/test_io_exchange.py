@@ -202,6 +202,13 @@ def test_every_release_of_dxt_text(sonde, module, offset, tail):
 
 
 GOOD_DXT = DXT.format(module="X_POSIX", offset="0", tail="")
+
+
+def test_a_trace_without_a_start_time_has_no_date(sonde):
+    recording = imported(sonde, GOOD_DXT.replace("# start_time: 1700000000\n", ""))
+    assert recording.report["run"]["started"] is None and "1970" not in recording.text()
+
+
 GOOD_JSON = message("write", 1, 10, file="/a") + "\n"
 GOOD_CSV = f"#module,op,rank,file,seg:len,seg:dur,seg:timestamp\nPOSIX,write,0,/a,10,0.1,{EPOCH}\n"
 

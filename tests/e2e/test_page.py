@@ -6,7 +6,7 @@ import re
 import pytest
 from support import compile_program
 from support.pages import drag, figures, page_data, page_url, state, write_page
-from support.site import synthetic
+from support.site import held_back, synthetic
 
 FACE = 32768
 
@@ -200,6 +200,10 @@ def test_a_large_run_is_aggregated_without_loss(visit, sonde):
     texts = page.every_tab()
     assert "consecutive ranks" in texts["Communication"]
     assert re.search(r"holds 1,024 of 5,000", texts["Nodes and ranks"])
+
+
+def test_a_wait_for_cpus_stands_above_the_verdict(visit, sonde):
+    assert "waited 6.00 s for a CPU" in visit(page_url(held_back(sonde, 6, 4))).text(".banner")
 
 
 def test_one_rank_killed_and_empty_runs_render(visit, sonde):

@@ -50,6 +50,7 @@ def test_lammps(visit, sonde):
     assert page.text("h1") == "lmp -in in.melt"
     texts = page.every_tab()
     assert "LAMMPS_NS::" in texts["Time"] and "log.lammps" in texts["I/O"]
+    assert "MPI_COMM_SELF" not in texts["Communication"]
     assert not re.search(r"NaN|undefined|Infinity", "".join(texts.values()))
 
     page.tab("Time")
@@ -62,6 +63,13 @@ def test_lammps(visit, sonde):
     page.evaluate("() => { dispatchEvent(new Event('beforeprint')) }")
     assert page.locator(".scroll").evaluateAll(
         "all => all.filter(box => box.scrollWidth > box.clientWidth).length") == 0
+
+
+def test_the_share_of_io_is_that_of_the_text(visit, sonde):
+    script = 'open("early", "wb").write(bytes(10**7)); from mpi4py import MPI'
+    recording = sonde.record(OPENMPI.launch(1, sys.executable, "-c", script))
+    share = re.search(r"File I/O: (\S+) of the time", recording.text("--summary"))[1]
+    assert f"{share} of the average rank" in visit(page_url(recording) + "#tab=io").text("main")
 
 
 def test_io_and_health_share_an_axis_and_a_range(visit, sonde):

@@ -6,6 +6,7 @@ import io
 import pytest
 
 from support import OPENMPI
+from support.site import held_back
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +69,20 @@ def test_several_sections(ring, arguments):
     assert "\nMPI calls" in text and "\nMessage sizes" in text and "Call sites" not in text
 
 
+@pytest.mark.parametrize("waited, cpu, cautioned", [(6, 4, True), (1, 9, False), (6, 74, False)],
+                         ids=["held back", "a little", "many threads"])
+def test_a_caution_when_ranks_waited_for_cpus(sonde, waited, cpu, cautioned):
+    recording = held_back(sonde, waited, cpu)
+    assert bool(recording.report["verdict"]["caution"]) == cautioned
+    words = "Caution: The average rank waited 6.00 s for a CPU, and had one for 4.00 s."
+    assert (words in recording.text()) == (words in recording.text("--summary")) == cautioned
+
+
+def test_no_table_of_sizes_without_a_request(sonde):
+    text = sonde.record(["sh", "-c", ": > empty"]).text("--section", "io")
+    assert "/empty" in text and "Sizes of I/O requests" not in text
+
+
 def test_program_without_mpi(sonde):
     recording = sonde.record(["true"])
     assert recording.report["ranks"] == 1
@@ -83,8 +98,8 @@ def test_program_without_mpi(sonde):
     (["report", "--from", "2", "--to", "1"], 2, "must be later than"),
     (["report", "--rank", "3"], 1, "the step has 3 ranks"),
     (["report", "--node", "nowhere"], 1, 'no node "nowhere"'),
-    (["report", "--section", "site"], 1, "sites"),
-    (["report", "--section", "mpi,site"], 1, 'no section "site"'),
+    (["report", "--section", "site"], 2, "sites"),
+    (["report", "--section", "mpi,site"], 2, 'no section "site"'),
     (["report", "--format", "csv", "--section", "mpi,sites"], 1, "one table"),
     (["export", "--format", "io-csv", "--follow", "--from", "1"], 2, "whole run"),
     (["report", "--format", "csv", "--section", "verdict"], 1, "has no table"),

@@ -178,21 +178,25 @@ static void print_groups(struct report *report, const char *title, const io_grou
 static void print_sizes(struct report *report, FILE *out)
 {
     const struct io_events *events = analysis_get(report->analysis, &io_events_analysis);
-    render_heading(out, "Sizes of I/O requests", NULL);
-    struct text_table *table = text_table_create("<Layer|From|Reads|Writes");
+    struct text_table *table = NULL;
     for (enum io_layer layer = 0; layer < IO_LAYERS; layer++) {
         for (unsigned bucket = 0; bucket < SIZE_BUCKETS; bucket++) {
             uint64_t reads = events->accesses.read_sizes[layer][bucket];
             uint64_t writes = events->accesses.write_sizes[layer][bucket];
             if (!reads && !writes)
                 continue;
+            if (!table) {
+                render_heading(out, "Sizes of I/O requests", NULL);
+                table = text_table_create("<Layer|From|Reads|Writes");
+            }
             text_table_text(table, io_layer_title(layer));
             text_table_text(table, units_binary_bytes((double)bucket_min_bytes(bucket)).text);
             text_table_text(table, units_count((double)reads).text);
             text_table_text(table, units_count((double)writes).text);
         }
     }
-    text_table_finish(table, out);
+    if (table)
+        text_table_finish(table, out);
 }
 
 static void print_text(struct report *report, FILE *out)

@@ -58,6 +58,15 @@ static char *describe_hosts(const struct profile *profile)
     return buffer_take(&text);
 }
 
+/* An imported trace may have only times from its start. */
+static bool has_date(const struct profile *profile)
+{
+    VEC_FOR (gap, &profile->gaps)
+        if (strcmp(gap->what, "start time") == 0)
+            return false;
+    return profile->step != NULL;
+}
+
 static char *describe_start(const struct profile *profile)
 {
     struct buffer text = {0};
@@ -65,7 +74,8 @@ static char *describe_start(const struct profile *profile)
     const char *job = profile_fact(profile, "job_id");
     const char *scheduler = profile_fact(profile, "scheduler");
     const char *status = profile_fact(profile, "exit_status");
-    buffer_printf(&text, "%s", units_date(profile->step->started).text);
+    buffer_printf(&text, "%s",
+                  has_date(profile) ? units_date(profile->step->started).text : "date unknown");
     if (user && *user)
         buffer_printf(&text, ", by %s", user);
     if (job && *job)
@@ -172,7 +182,7 @@ static void put_json(struct report *report, json_t *document)
     json_put_known(run, "scheduler", profile_fact(profile, "scheduler"));
     json_put_known(run, "job_id", profile_fact(profile, "job_id"));
     json_put_known(run, "stopped_by", profile->stopped_by);
-    json_put_number(run, "started", step ? (double)step->started / 1e9 : NAN);
+    json_put_number(run, "started", has_date(profile) ? (double)profile->step->started / 1e9 : NAN);
     json_put_number(run, "seconds", step ? step->seconds : NAN);
     json_put_number(run, "interval_seconds", step ? profile->interval : NAN);
     json_put_count(run, "nodes", profile->nodes.count);

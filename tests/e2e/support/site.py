@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from .paths import BUILD
 from .process import wait_until
+from .wire import SECOND, Node, table
 
 SYNTHETIC_START = 1_700_000_000
 
@@ -53,3 +54,14 @@ def live_job(sonde, client):
         for name in ("go", "stop"):
             (sonde.directory / name).touch()
         job.wait().expect()
+
+
+def held_back(sonde, waited, cpu):
+    """A made-up run of one rank and 10 s, with so many seconds without a CPU and on one."""
+    folder, node = sonde.new_folder(), Node(interval=10)
+    folder.mkdir()
+    (folder / "n1.sonde").write_bytes(node.finalizes(
+        table("usage", dict(process=1, user_ns=cpu * SECOND, system_ns=0,
+                            run_queue_ns=waited * SECOND)),
+        table("end", dict(reason="finished"))))
+    return sonde.open(folder)

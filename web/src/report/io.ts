@@ -1,7 +1,7 @@
 // What the sections on I/O and node health share.
 import * as format from "../kit/format";
 import { numberColumn, optional, type Column } from "../kit/table";
-import type { SizeBucket, Spread } from "./types";
+import type { Report, SizeBucket, Spread } from "./types";
 
 export const IO_TAB = "I/O";
 
@@ -123,4 +123,10 @@ export function countColumns<Row extends Counts>(): Column<Row>[] {
       ),
     ),
   ];
+}
+
+/** Of the average rank's whole life, as in the text: files are also used during start-up. */
+export function ioShare({ io, time }: Report): number | null {
+  const life = time && time.elapsed.mean + (time.startup?.mean ?? 0);
+  return format.ratio((io as Io | null)?.seconds?.mean, life);
 }

@@ -187,7 +187,7 @@ export interface Report {
   ranks: number;
   complete: boolean;
   run: Run;
-  verdict: { code: string; headline: string; text: string } | null;
+  verdict: { code: string; headline: string; text: string; caution?: string | null } | null;
   findings: Finding[] | null;
   time: Time | null;
   efficiency: Efficiency | null;

@@ -20,7 +20,7 @@ export default {
   job: (report) => [
     table<Communicator>({
       id: "communicators",
-      rows: report.communicators as Communicator[],
+      rows: (report.communicators as Communicator[]).filter(({ name }) => name !== "MPI_COMM_SELF"),
       sort: "Size",
       limit: 6,
       columns: [

@@ -14,6 +14,7 @@ import { tipRows } from "../kit/tooltip";
 import {
   binStarts,
   IO_TAB,
+  ioShare,
   isLowest,
   layerName,
   type Flow,
@@ -49,7 +50,7 @@ function weightsOf(report: Report, { timeline }: Io): number[] {
 function totals(report: Report, io: Io): Child {
   const weights = weightsOf(report, io);
   const whole = !state.range();
-  const share = format.ratio(io.seconds?.mean, report.time?.elapsed.mean);
+  const share = ioShare(report);
   return figures([
     ...DIRECTIONS.map(({ key, label }) => ({
       label,

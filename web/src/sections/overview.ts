@@ -5,7 +5,7 @@ import { h, joined, type Child } from "../kit/dom";
 import * as format from "../kit/format";
 import { card, columns, figures, note } from "../kit/layout";
 import { term } from "../kit/tooltip";
-import type { Io } from "../report/io";
+import { ioShare, type Io } from "../report/io";
 import { rankLink, sectionLink, timeAxis, wholeRun } from "../report/parts";
 import type { Section } from "../report/section";
 import {
@@ -54,13 +54,13 @@ function verdictCard(report: Report): Child {
 /** I/O lies inside the parts of the split, so its time stands beside its link. */
 function splitLinks(report: Report): Child {
   const seconds = (report.io as Io | null)?.seconds?.mean;
-  const share = format.ratio(seconds, report.time?.elapsed.mean) ?? 0;
+  const share = ioShare(report) ?? 0;
   const links = [
     report.mpi && sectionLink("mpi", "MPI calls"),
     report.functions && sectionLink("functions", "Functions"),
     share >= LEAST_IO_SHARE && [
       sectionLink("io", "File I/O"),
-      ` takes ${format.seconds(seconds)} of this time (${format.percent(share)})`,
+      ` takes ${format.seconds(seconds)} of this time and start-up (${format.percent(share)})`,
     ],
   ];
   return note(joined(links, " · "));
@@ -148,6 +148,7 @@ export default {
   order: 100,
   ownCards: true,
   job: (report) => [
+    report.verdict?.caution && h("p.banner.warning", h("b", "Caution. "), report.verdict.caution),
     verdictCard(report),
     report.run.measured_ranks === 0 &&
       card(
