@@ -140,7 +140,7 @@ uint64_t bucket_min_bytes(unsigned bucket)
     return bucket ? 1ULL << (bucket - 1) : 0;
 }
 
-uint64_t bucket_max_bytes(unsigned bucket)
+static uint64_t bucket_max_bytes(unsigned bucket)
 {
     return bucket + 1 < SIZE_BUCKETS ? (1ULL << bucket) - 1 : UINT64_MAX;
 }

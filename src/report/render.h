@@ -60,9 +60,8 @@ void json_put_symbol(json_t *object, const struct profile *profile, uint32_t sym
 /* The buckets that are not empty, as an array of {min_bytes, max_bytes, count}. */
 json_t *render_sizes_json(const uint64_t sizes[SIZE_BUCKETS]);
 
-/* The least and the most bytes of a size_bucket(). */
+/* The least bytes of a size_bucket(). */
 uint64_t bucket_min_bytes(unsigned bucket);
-uint64_t bucket_max_bytes(unsigned bucket);
 
 /* CSV */
 

@@ -78,6 +78,11 @@ def test_a_caution_when_ranks_waited_for_cpus(sonde, waited, cpu, cautioned):
     assert (words in recording.text()) == (words in recording.text("--summary")) == cautioned
 
 
+def test_the_summary_says_that_the_command_failed(sonde):
+    assert "; exit status 3\n" in sonde.record(["sh", "-c", "exit 3"], status=3).result.stderr
+    assert "exit status" not in sonde.record(["true"]).result.stderr
+
+
 def test_no_table_of_sizes_without_a_request(sonde):
     text = sonde.record(["sh", "-c", ": > empty"]).text("--section", "io")
     assert "/empty" in text and "Sizes of I/O requests" not in text

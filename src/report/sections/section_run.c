@@ -67,21 +67,26 @@ static bool has_date(const struct profile *profile)
     return profile->step != NULL;
 }
 
+static void add_failure(const struct profile *profile, struct buffer *text)
+{
+    const char *status = profile_fact(profile, "exit_status");
+    if (status && strcmp(status, "0") != 0)
+        buffer_printf(text, "; exit status %s", status);
+}
+
 static char *describe_start(const struct profile *profile)
 {
     struct buffer text = {0};
     const char *user = profile_fact(profile, "user");
     const char *job = profile_fact(profile, "job_id");
     const char *scheduler = profile_fact(profile, "scheduler");
-    const char *status = profile_fact(profile, "exit_status");
     buffer_printf(&text, "%s",
                   has_date(profile) ? units_date(profile->step->started).text : "date unknown");
     if (user && *user)
         buffer_printf(&text, ", by %s", user);
     if (job && *job)
         buffer_printf(&text, ", %s job %s", scheduler ? scheduler : "batch", job);
-    if (status && strcmp(status, "0") != 0)
-        buffer_printf(&text, "; exit status %s", status);
+    add_failure(profile, &text);
     return buffer_take(&text);
 }
 
@@ -147,7 +152,11 @@ static void print_summary(struct report *report, FILE *out)
         return;
     char *program = program_of(profile);
     char *size = describe_size(profile);
-    text_paragraph(out, "", "Sonde: %s%s%s", program, *program ? ", " : "", size);
+    struct buffer failure = {0};
+    add_failure(profile, &failure);
+    text_paragraph(out, "", "Sonde: %s%s%s%s", program, *program ? ", " : "", size,
+                   buffer_text(&failure));
+    free(failure.data);
     free(size);
     free(program);
     if (profile->options.region || selects_time(profile))
