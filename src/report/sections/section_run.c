@@ -64,7 +64,7 @@ static bool has_date(const struct profile *profile)
     VEC_FOR (gap, &profile->gaps)
         if (strcmp(gap->what, "start time") == 0)
             return false;
-    return profile->step != NULL;
+    return true;
 }
 
 static void add_failure(const struct profile *profile, struct buffer *text)
@@ -191,7 +191,7 @@ static void put_json(struct report *report, json_t *document)
     json_put_known(run, "scheduler", profile_fact(profile, "scheduler"));
     json_put_known(run, "job_id", profile_fact(profile, "job_id"));
     json_put_known(run, "stopped_by", profile->stopped_by);
-    json_put_number(run, "started", has_date(profile) ? (double)profile->step->started / 1e9 : NAN);
+    json_put_number(run, "started", step && has_date(profile) ? (double)step->started / 1e9 : NAN);
     json_put_number(run, "seconds", step ? step->seconds : NAN);
     json_put_number(run, "interval_seconds", step ? profile->interval : NAN);
     json_put_count(run, "nodes", profile->nodes.count);
