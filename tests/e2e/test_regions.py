@@ -97,6 +97,10 @@ def test_a_loop_that_exchanges_on_both_sides_of_a_request(sonde):
     assert sonde.record(OPENMPI.job("internals.c", "requests")).report["loop"]["iterations"] == 60
 
 
+def test_a_loop_whose_one_site_serves_every_neighbour(sonde):
+    assert sonde.record(OPENMPI.job("internals.c", "line")).report["loop"]["iterations"] == 60
+
+
 def test_no_loop(sonde):
     assert sonde.record(OPENMPI.job("internals.c", "burst")).report["loop"] is None
 

@@ -69,6 +69,21 @@ static void requests(void)
     }
 }
 
+/* A line of ranks, whose ends have no neighbour, and a reduction too seldom to count by. */
+static void line(void)
+{
+    int neighbours[] = {rank ? rank - 1 : MPI_PROC_NULL,
+                        rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL};
+    for (int step = 1; step <= STEPS; step++) {
+        for (volatile int side = 0; side < 2; side++) /* not unrolled, so that it is one site */
+            MPI_Sendrecv(values, 1, MPI_DOUBLE, neighbours[side], 0, sums, 1, MPI_DOUBLE,
+                         neighbours[!side], 0, WORLD, MPI_STATUS_IGNORE);
+        work(0.002);
+        if (step % 20 == 0)
+            MPI_Allreduce(values, sums, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+    }
+}
+
 /* Input is handed out at the start, and nothing repeats after that. */
 static void burst(void)
 {
@@ -80,8 +95,12 @@ static void burst(void)
 
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {{"reductions", reductions}, {"queue", queue},
-                                        {"steps", steps},           {"burst", burst},
-                                        {"requests", requests},     {0}};
+    static const struct mode modes[] = {{"reductions", reductions},
+                                        {"queue", queue},
+                                        {"steps", steps},
+                                        {"burst", burst},
+                                        {"requests", requests},
+                                        {"line", line},
+                                        {0}};
     return run_modes(argc, argv, modes);
 }

@@ -3,7 +3,7 @@
  * The marker is the site that is called most. A halo exchange calls it once for each face, so the
  * question is how many calls make one iteration. A wait-for-all or a collective whose count divides
  * the marker's answers that; failing one, so does the marker's count when the program first went on
- * to something else. */
+ * to something else, or how its messages divide among the peers. */
 #include "analysis/timestep/timestep.h"
 
 #include "base/memory.h"
@@ -154,6 +154,35 @@ static uint64_t count_by_request(const struct search *search)
     return 0;
 }
 
+static bool sends(const struct profile_call *call)
+{
+    return call->family == FAMILY_SEND || call->family == FAMILY_SENDRECV;
+}
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* Where the marker alone sends, each peer gets a whole number of its messages in each step. Returns
+ * the most steps that this allows, or 0. */
+static uint64_t count_by_peers(const struct search *search)
+{
+    VEC_FOR (use, &search->rank->sites)
+        if (sends(profile_site_call(search->profile, use->site)) != (use->site == search->marker))
+            return 0;
+    uint64_t count = search->calls;
+    VEC_FOR (peer, &search->rank->peers)
+        if (peer->traffic == PEER_POINT_TO_POINT)
+            count = common_divisor(count, peer->messages_sent);
+    return count >= FEWEST_ITERATIONS && search->calls / count <= search->widest ? count : 0;
+}
+
 static uint64_t count_iterations(const struct search *search, bool *bare)
 {
     uint64_t count = count_by_divisor(search, false);
@@ -171,6 +200,8 @@ static uint64_t count_iterations(const struct search *search, bool *bare)
     if (!burst || burst > 2 * search->widest || (burst > search->widest && !set_up_calls(search)))
         burst = 1;
     *bare = burst == 1;
+    if (*bare && (count = count_by_peers(search)) && count < search->calls)
+        return count;
     const struct profile_options *options = &search->profile->options;
     return (search->calls - (options->from > 0 ? 0 : set_up_calls(search))) / burst;
 }

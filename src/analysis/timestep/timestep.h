@@ -12,7 +12,7 @@ struct timestep_site {
 /* Where a solver iterates within a step, this is the inner loop: the one that communicates most. */
 struct timestep {
     uint64_t iterations;
-    bool bare;       /* each call of the marker counts as one, though a step may make several */
+    bool bare;       /* no other call confirms the count, which may be a multiple of the steps */
     int32_t rank;    /* whose calls were counted */
     uint32_t marker; /* the site that they were counted at */
 
