@@ -5,9 +5,11 @@
 #include "base/nanoseconds.h"
 #include "base/text.h"
 #include "server/access/credentials.h"
+#include "server/alerts/alerts.h"
 #include "server/chore.h"
 #include "server/http/front.h"
 #include "server/http/lanes.h"
+#include "server/http/listen.h"
 #include "server/ingest.h"
 
 #include <errno.h>
@@ -82,13 +84,21 @@ static int start(struct server *server, struct error *err)
     if (!(server->loop = create_loop()))
         return error_set(err, "cannot start libevent");
     if (storage_configure(&server->storage, server->settings, err) != 0 ||
-        lock_folder(server, err) != 0 || load(server, err) != 0 ||
-        credentials_configure(server, err) != 0)
+        lock_folder(server, err) != 0 || load(server, err) != 0)
         return -1;
+    credentials_configure(server);
     bool started = (server->front = front_create(server, err)) &&
                    (server->ingest = ingest_create(server, err)) &&
                    (server->lanes = lanes_create(server, err)) && chores_start(server, err) == 0;
     return started ? 0 : -1;
+}
+
+int server_check_settings(const struct settings *settings, struct error *err)
+{
+    bool sound =
+        listen_check_settings(settings, err) == 0 && storage_check_settings(settings, err) == 0 &&
+        credentials_check_settings(settings, err) == 0 && alerts_check_settings(settings, err) == 0;
+    return sound ? 0 : -1;
 }
 
 struct server *server_create(const struct settings *settings, void (*say)(const char *text),

@@ -33,7 +33,11 @@ struct server {
     void (*say)(const char *text);
 };
 
-/* The server is listening once this returns. `say` gets lines for the log, from any thread. */
+/* Refuses settings that are wrong in themselves, and touches nothing. */
+int server_check_settings(const struct settings *settings, struct error *err);
+
+/* Takes settings that passed that check. The server is listening once this returns. `say` gets
+ * lines for the log, from any thread. */
 struct server *server_create(const struct settings *settings, void (*say)(const char *text),
                              struct error *err);
 void server_destroy(struct server *server);

@@ -54,11 +54,8 @@ static int make_folders(char *path, struct error *err)
     return 0;
 }
 
-int storage_configure(struct storage *storage, const struct settings *settings, struct error *err)
+static void read_options(struct storage *storage, const struct settings *settings)
 {
-    *storage = (struct storage){.folder = choose_folder(settings, err)};
-    if (!storage->folder || make_folders(storage->folder, err) != 0)
-        return -1;
     setting_values(settings, "store", &storage->urls);
     storage->options = (struct store_options){
         .folder = storage->folder,
@@ -68,6 +65,23 @@ int storage_configure(struct storage *storage, const struct settings *settings, 
         .user = settings_text(settings, "store-user"),
         .password = settings_text(settings, "store-password"),
     };
+}
+
+int storage_check_settings(const struct settings *settings, struct error *err)
+{
+    struct storage storage = {0};
+    read_options(&storage, settings);
+    int result = store_check_options(&storage.options, err);
+    storage_clear(&storage);
+    return result;
+}
+
+int storage_configure(struct storage *storage, const struct settings *settings, struct error *err)
+{
+    *storage = (struct storage){.folder = choose_folder(settings, err)};
+    if (!storage->folder || make_folders(storage->folder, err) != 0)
+        return -1;
+    read_options(storage, settings);
     return 0;
 }
 

@@ -12,6 +12,8 @@ struct storage {
     struct store_options options;
 };
 
+int storage_check_settings(const struct settings *settings, struct error *err);
+
 /* Also makes the folder. Clear the storage even after a failure. */
 int storage_configure(struct storage *storage, const struct settings *settings, struct error *err);
 void storage_clear(struct storage *storage);

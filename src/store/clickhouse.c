@@ -265,8 +265,7 @@ static int add_url(struct clickhouse *self, const char *url, struct error *err)
     return 0;
 }
 
-static int connect_servers(struct clickhouse *self, const struct store_options *options,
-                           struct error *err)
+static int add_urls(struct clickhouse *self, const struct store_options *options, struct error *err)
 {
     if (options->url_count > 1 && !options->cluster)
         return error_set(err, "several ClickHouse servers need their cluster's name "
@@ -274,6 +273,22 @@ static int connect_servers(struct clickhouse *self, const struct store_options *
     for (size_t i = 0; i < options->url_count; i++)
         if (add_url(self, options->urls[i], err) != 0)
             return -1;
+    return 0;
+}
+
+int store_check_options(const struct store_options *options, struct error *err)
+{
+    struct clickhouse *self = xcalloc(1, sizeof *self);
+    int result = add_urls(self, options, err);
+    close_store((struct store *)self);
+    return result;
+}
+
+static int connect_servers(struct clickhouse *self, const struct store_options *options,
+                           struct error *err)
+{
+    if (add_urls(self, options, err) != 0)
+        return -1;
     if (!(self->curl = curl_easy_init()))
         return error_set(err, "cannot start libcurl");
     self->cluster = options->cluster ? xstrdup(options->cluster) : NULL;

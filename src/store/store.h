@@ -39,6 +39,9 @@ struct store_options {
 
 struct store;
 
+/* Checks the form of the URLs, and connects to none. */
+int store_check_options(const struct store_options *options, struct error *err);
+
 struct store *store_open(const struct store_options *options, struct error *err);
 void store_close(struct store *store);
 

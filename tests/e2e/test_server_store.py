@@ -322,10 +322,17 @@ def test_what_cannot_be_used_is_refused_at_the_start(sonde, tmp_path):
     database.close()
     assert "newer Sonde" in sonde("serve", "--data", tmp_path).expect(1).stderr
     for flags, words in [(["--store", f"http://{server.listen}"], "ClickHouse at"),
-                         (["--store", "http://me:secret@127.0.0.1"], "must not hold a password"),
-                         (["--listen", "8740"], "HOST:PORT"), (["--alert", "cpus>1"], "no counter"),
-                         (["--tls-certificate", "none.pem"], "No such file"),
-                         (["--proxy-header", "X-User"], "SONDE_PROXY_SECRET")]:
-        listen = [] if "--listen" in flags else ["--listen", "127.0.0.1:0"]
-        assert words in sonde("serve", "--data", tmp_path / "other", *listen,
+                         (["--tls-certificate", "none.pem"], "No such file")]:
+        assert words in sonde("serve", "--data", tmp_path / "other", "--listen", "127.0.0.1:0",
                               *flags).expect(1).stderr
+
+
+@pytest.mark.parametrize("flags, words", [
+    (["--store", "http://me:secret@127.0.0.1"], "must not hold a password"),
+    (["--listen", "8740"], "HOST:PORT"), (["--alert", "cpus>1"], "no counter"),
+    (["--tls-key", "key.pem"], "needs --tls-certificate"),
+    (["--proxy-header", "X-User"], "SONDE_PROXY_SECRET")])
+def test_wrong_usage_makes_no_folder(sonde, tmp_path, flags, words):
+    listen = [] if "--listen" in flags else ["--listen", "127.0.0.1:0"]
+    assert words in sonde("serve", "--data", tmp_path / "data", *listen, *flags).expect(2).stderr
+    assert not (tmp_path / "data").exists()

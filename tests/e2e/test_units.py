@@ -22,5 +22,5 @@ def test_the_servers_settings_are_valid_with_every_line_switched_on(sonde):
     assert len(lines) >= 10
     result = sonde("serve", "--data", "data", "--store", "nowhere", "--listen", "127.0.0.1:0",
                    env={"SONDE_CONFIG": sonde.directory / "server.conf"})
-    [line] = result.expect(1).stderr.splitlines()
+    [line] = result.expect(2).stderr.splitlines()
     assert '"nowhere" is not a URL' in line

@@ -19,12 +19,13 @@ static void say(const char *text)
 
 static int serve(const struct settings *settings, struct error *err)
 {
+    if (server_check_settings(settings, err) != 0)
+        return EXIT_USAGE;
     /* Every commit frees what the next one needs, and faulting it in again costs more than the
      * copies that fill it. */
     mallopt(M_MMAP_THRESHOLD, KEPT_BLOCK_BYTES);
     mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BLOCK_BYTES);
-    /* Each request frees small blocks and large ones, and each large one would sweep the fast bins.
-     */
+    /* Each request frees small blocks and large ones, and a large one sweeps the fast bins. */
     mallopt(M_MXFAST, 0);
     struct server *server = server_create(settings, say, err);
     if (!server)

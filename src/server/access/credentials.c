@@ -30,22 +30,25 @@ static void name_user(uid_t uid, char user[USER_BYTES])
     free(space);
 }
 
-int credentials_configure(struct server *server, struct error *err)
+int credentials_check_settings(const struct settings *settings, struct error *err)
 {
-    const char *token = settings_text(server->settings, "admin-token");
-    const char *secret = settings_text(server->settings, "proxy-secret");
-    if (settings_text(server->settings, "proxy-header") &&
-        (!secret || strlen(secret) < LEAST_PROXY_SECRET))
+    const char *secret = settings_text(settings, "proxy-secret");
+    if (settings_text(settings, "proxy-header") && (!secret || strlen(secret) < LEAST_PROXY_SECRET))
         return error_set(err,
                          "--proxy-header needs SONDE_PROXY_SECRET, of %d characters or more: "
                          "anybody on the proxy's host could send the header",
                          LEAST_PROXY_SECRET);
+    return 0;
+}
+
+void credentials_configure(struct server *server)
+{
+    const char *token = settings_text(server->settings, "admin-token");
     name_user(geteuid(), server->user);
     if (token && *token)
         access_adopt(server->access, token, server->user);
     if (settings_switch(server->settings, "login-link"))
         access_new_secret(server->login_key);
-    return 0;
 }
 
 bool secrets_equal(const char *given, const char *known)

@@ -6,8 +6,10 @@
 
 #define SESSION_COOKIE "sonde"
 
+int credentials_check_settings(const struct settings *settings, struct error *err);
+
 /* Reads the settings of access, and sets the server's `user` and `login_key`. */
-int credentials_configure(struct server *server, struct error *err);
+void credentials_configure(struct server *server);
 
 /* Sets `caller` and goes on with `admitted` in the loop, or refuses the request. On a route that
  * needs no credential, a missing or stale token or cookie leaves the role ROLE_NONE. */

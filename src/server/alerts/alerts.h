@@ -28,4 +28,6 @@ struct alert_rule {
     int (*validate)(const struct settings *settings, struct error *err);
 };
 
+int alerts_check_settings(const struct settings *settings, struct error *err);
+
 #endif

@@ -82,12 +82,19 @@ static void destroy(void *state)
     free(watch);
 }
 
+int alerts_check_settings(const struct settings *settings, struct error *err)
+{
+    for (const struct alert_rule *const *rule = alert_rules; *rule; rule++)
+        if ((*rule)->validate && (*rule)->validate(settings, err) != 0)
+            return -1;
+    return 0;
+}
+
 static void *create(struct server *server, struct store *store, struct error *err)
 {
+    (void)server;
     (void)store;
-    for (const struct alert_rule *const *rule = alert_rules; *rule; rule++)
-        if ((*rule)->validate && (*rule)->validate(server->settings, err) != 0)
-            return NULL;
+    (void)err;
     struct watch *watch = xcalloc(1, sizeof *watch);
     randombytes_buf(&watch->self, sizeof watch->self);
     watch->raised = json_object();

@@ -245,7 +245,7 @@ static int load_tls(struct connections *all, const struct settings *settings, st
     const char *chain = settings_text(settings, "tls-certificate");
     const char *key = settings_text(settings, "tls-key");
     if (!chain)
-        return key ? error_set(err, "--tls-key needs --tls-certificate") : 0;
+        return 0;
     key = key ? key : chain;
     if (!(all->tls = SSL_CTX_new(TLS_server_method())) ||
         SSL_CTX_use_certificate_chain_file(all->tls, chain) != 1)

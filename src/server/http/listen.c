@@ -13,12 +13,21 @@
 #include <string.h>
 #include <unistd.h>
 
-static int resolve(const char *text, struct addrinfo **found, struct error *err)
+int listen_check_settings(const struct settings *settings, struct error *err)
 {
+    const char *text = settings_text(settings, "listen");
     const char *colon = strrchr(text, ':'), *digits = colon ? colon + 1 : "";
     uint64_t port;
     if (!colon || colon == text || !number_take_digits(&digits, UINT16_MAX, &port) || *digits)
         return error_set(err, "--listen takes HOST:PORT, as in 127.0.0.1:8740, not \"%s\"", text);
+    if (settings_text(settings, "tls-key") && !settings_text(settings, "tls-certificate"))
+        return error_set(err, "--tls-key needs --tls-certificate");
+    return 0;
+}
+
+static int resolve(const char *text, struct addrinfo **found, struct error *err)
+{
+    const char *colon = strrchr(text, ':');
     size_t brackets = text[0] == '[' && colon[-1] == ']';
     char *host = xstrndup(text + brackets, (size_t)(colon - text) - 2 * brackets);
     int code = getaddrinfo(host, colon + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, found);

@@ -6,7 +6,9 @@
 
 struct evhttp;
 
-/* Listens where --listen says, and sets the server's `url`. */
+int listen_check_settings(const struct settings *settings, struct error *err);
+
+/* Listens where --listen says, once that has been checked, and sets the server's `url`. */
 int listen_as_set(struct server *server, struct evhttp *http, struct error *err);
 
 #endif
