@@ -164,7 +164,8 @@ void recording_publish_soon(struct recording *recording)
     recording->next_publish = 0;
 }
 
-void recording_drain_within(struct recording *recording, int64_t ns)
+/* Asks for a full drain before the interval is over. */
+static void drain_within(struct recording *recording, int64_t ns)
 {
     recording->next_drain = clock_earlier(recording->next_drain, clock_monotonic() + ns);
 }
@@ -176,7 +177,7 @@ void recording_impose_interval(struct recording *recording, double seconds)
         return;
     recording->imposed_interval = imposed;
     choose_interval(recording, clock_monotonic());
-    recording_drain_within(recording, recording->interval);
+    drain_within(recording, recording->interval);
 }
 
 struct process *recording_find(const struct recording *recording, int pid)

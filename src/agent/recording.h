@@ -78,9 +78,6 @@ struct process *recording_find(const struct recording *recording, int pid);
 void recording_drain(struct recording *recording);
 void recording_write(struct recording *recording);
 
-/* Asks for a full drain before the interval is over. */
-void recording_drain_within(struct recording *recording, int64_t ns);
-
 /* Uses the interval that a server asks for, or with 0 the recording's own again. */
 void recording_impose_interval(struct recording *recording, double seconds);
 

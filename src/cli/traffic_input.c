@@ -39,7 +39,7 @@ int traffic_input_load(const struct settings *settings, struct traffic_input *in
             return EXIT_USAGE;
         }
     }
-    input->graph = comm_graph_read_all((const char *const *)operands, (size_t)count, err);
+    input->graph = comm_graph_read((const char *const *)operands, (size_t)count, err);
     return input->graph ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -6,7 +6,7 @@
 static bool run(char *text, size_t length)
 {
     (void)text, (void)length;
-    struct comm_graph *graph = comm_graph_read("input", NULL);
+    struct comm_graph *graph = comm_graph_read((const char *[]){"input"}, 1, NULL);
     bool small = graph && graph->ranks <= FUZZ_MOST_RANKS;
     comm_graph_destroy(graph);
     return small && fuzz_sonde("pattern input") &&

@@ -107,7 +107,8 @@ static int find_levels(const struct hunt *hunt, double levels[MAX_LEVELS])
     return gaps + 1;
 }
 
-void hunt_among(struct hunt *hunt, struct pattern_grid *members)
+/* Runs every recogniser on one axis of members in rank order, unless it has been tried. */
+static void hunt_among(struct hunt *hunt, struct pattern_grid *members)
 {
     bool added;
     size_t size = (size_t)members->cells * sizeof *members->rank_at;

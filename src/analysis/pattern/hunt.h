@@ -48,9 +48,6 @@ struct hunt {
 
 void hunt_run(struct hunt *hunt);
 
-/* Runs every recogniser on one axis of members in rank order, unless it has been tried. */
-void hunt_among(struct hunt *hunt, struct pattern_grid *members);
-
 /* Fits scales to the directions of `term`, and shortlists each honest result. Clears `term`. */
 void hunt_offer(struct hunt *hunt, struct pattern_term *term);
 

@@ -9,7 +9,8 @@
 
 static const double worthwhile = 0.01;
 
-int32_t *recorded_placement(const struct profile *profile)
+/* The node of each rank, which the caller frees; NULL if a rank was not recorded. */
+static int32_t *recorded_placement(const struct profile *profile)
 {
     if (!profile || profile->measured_ranks < profile->rank_count)
         return NULL;

@@ -55,9 +55,6 @@ struct comparison {
 struct comparison *comparison_create(const struct comparison_request *request, struct error *err);
 void comparison_destroy(struct comparison *comparison);
 
-/* The node of each rank, which the caller frees; NULL if a rank was not recorded. */
-int32_t *recorded_placement(const struct profile *profile);
-
 /* The ranks that a recorded node has room for. A last node with fewer ranks than all the others,
  * which are alike, was only part-filled. */
 int32_t recorded_capacity(const struct profile *profile, size_t node);

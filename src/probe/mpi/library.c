@@ -45,8 +45,9 @@ static const struct {
 
 static void *library_itself;
 
-/* A copy relocation moves a variable into the executable, so the global scope comes first. */
-void *library_variable(const char *name)
+/* One of the library's variables, or NULL. A copy relocation moves a variable into the executable,
+ * so the global scope comes first. */
+static void *library_variable(const char *name)
 {
     void *variable = dlsym(RTLD_DEFAULT, name);
     return variable ? variable : dlsym(library_itself, name);

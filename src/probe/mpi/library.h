@@ -51,9 +51,6 @@ extern PROBE_LOCAL struct library library;
 /* Whether the library is one that the probe can read. The first call finds out. */
 bool library_known(void);
 
-/* One of the library's variables, wherever its live copy is; or NULL. */
-void *library_variable(const char *name);
-
 PROBE_INLINE word library_handle(word argument)
 {
     return argument & library.handle_mask;

@@ -63,8 +63,7 @@ struct comm_graph *comm_graph_from_profile(const struct profile *profile);
 
 /* Reads an edge list, a dense matrix, Matrix Market, an Open MPI monitoring file, or a folder of
  * those. "-" is standard input. Several paths must all be monitoring files. */
-struct comm_graph *comm_graph_read(const char *path, struct error *err);
-struct comm_graph *comm_graph_read_all(const char *const *paths, size_t count, struct error *err);
+struct comm_graph *comm_graph_read(const char *const *paths, size_t count, struct error *err);
 
 /* Whether a RUN|MATRIX operand is for profile_load_folder instead of comm_graph_read. */
 bool comm_graph_is_run(const char *path);

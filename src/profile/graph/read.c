@@ -85,7 +85,7 @@ static int read_folder(const char *folder, struct graph_builder *builder, struct
     return status;
 }
 
-struct comm_graph *comm_graph_read_all(const char *const *paths, size_t count, struct error *err)
+struct comm_graph *comm_graph_read(const char *const *paths, size_t count, struct error *err)
 {
     struct progress progress = progress_begin("Pairs read", 0);
     struct graph_builder builder = {.progress = &progress};
@@ -97,11 +97,6 @@ struct comm_graph *comm_graph_read_all(const char *const *paths, size_t count, s
     graph_builder_clear(&builder);
     progress_end(&progress);
     return graph;
-}
-
-struct comm_graph *comm_graph_read(const char *path, struct error *err)
-{
-    return comm_graph_read_all(&path, 1, err);
 }
 
 /* A folder with neither kind of file counts as a run, whose loader says what it lacks. */
