@@ -177,9 +177,9 @@ static struct verdict judge(struct analysis_context *context)
 {
     const struct profile *profile = context->profile;
     if (!profile->measured_ranks)
-        return (struct verdict){"empty", "Nothing recorded",
-                                xstrdup("No program was recorded: either the launcher started "
-                                        "none, or it is linked statically or setuid.")};
+        return (struct verdict){
+            "empty", "Nothing recorded",
+            xstrdup("The launcher started no program, or it is linked statically or setuid.")};
     const struct finding *finding = leading_finding(context);
     if (finding)
         return (struct verdict){finding->code, finding->headline, xstrdup(finding->text)};
