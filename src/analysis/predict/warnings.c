@@ -189,7 +189,8 @@ static void warn_of_sharing(const struct model *model, struct prediction *predic
         sentences_add(
             &prediction->warnings,
             "%s had %d rank%s a node, and what ranks cost each other in cores, caches and memory "
-            "is not modelled. With another number, computation can be off by half.",
+            "is not modelled. With another number, computation can be off by half, which is more "
+            "than the range allows for.",
             model->base->name, recorded, text_plural(recorded));
 }
 
