@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from support import BUILD
+from support.site import held_back
 
 
 @pytest.fixture
@@ -30,6 +31,20 @@ def test_diff_blames_the_late_rank_and_not_the_collective(sonde, synthetic):
     even = synthetic("a", "-n", "8", "--seconds", "4", "--imbalance", "0")
     uneven = synthetic("b", "-n", "8", "--seconds", "8", "--imbalance", "0.5", "--late-rank", "3")
     assert "wait for rank 3" in sonde.json("diff", even, uneven, "-f", "json")["explanations"][0]
+
+
+def test_diff_cautions_against_different_programs(sonde):
+    first, again, other = (sonde.record([name]).folder for name in ("true", "/bin/true", "pwd"))
+    assert sonde.json("diff", first, again, "-f", "json")["cautions"] == []
+    words = "The runs are of different programs: A of true, and B of pwd."
+    assert sonde.json("diff", first, other, "-f", "json")["cautions"] == [words]
+    assert f"Caution: {words}" in sonde("diff", first, other).expect().stdout
+
+
+def test_diff_names_the_run_that_waited_for_cpus(sonde):
+    idle, busy = held_back(sonde, 0, 10), held_back(sonde, 6, 4)
+    [caution] = sonde.json("diff", idle.folder, busy.folder, "-f", "json")["cautions"]
+    assert caution.startswith("Run B. The average rank waited 6.00 s for a CPU")
 
 
 def test_fail_above(sonde, synthetic):

@@ -223,6 +223,13 @@ def test_one_rank_killed_and_empty_runs_render(visit, sonde):
         assert not re.search(r"NaN|undefined|\bnull\b|Infinity", text)
 
 
+def test_diff_shows_its_cautions(visit, solver):
+    sonde = solver.sonde
+    runs = held_back(sonde, 6, 4).folder, held_back(sonde, 0, 10).folder
+    page = visit(write_page(sonde, "diff", *runs).as_uri())
+    assert page.text("main > .banner.warning").startswith("Caution. Run A. The average rank waited")
+
+
 def test_diff_shows_both_runs(visit, solver):
     sonde = solver.sonde
     longer = synthetic(sonde, "--ranks", "64", "--per-node", "16", "--seconds", "15")

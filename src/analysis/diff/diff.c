@@ -1,6 +1,7 @@
 /* Matches two runs' figures by name. */
 #include "analysis/diff/diff.h"
 
+#include "analysis/findings/caution.h"
 #include "analysis/findings/findings.h"
 #include "analysis/findings/verdict.h"
 #include "base/memory.h"
@@ -93,14 +94,18 @@ static struct diff_run keep_run(struct names *texts, struct analysis_context *co
     const struct profile *profile = context->profile;
     const struct verdict *verdict = analysis_get(context, &verdict_analysis);
     const struct findings *findings = analysis_get(context, &findings_analysis);
+    char *caution = caution_of(context);
     struct diff_run run = {
         .name = names_keep(texts, profile->name),
         .verdict = names_keep(texts, verdict->headline),
         .command = profile->step ? names_keep(texts, profile->step->command) : NULL,
+        .program = profile->step ? names_keep(texts, basename(profile->step->executable)) : NULL,
+        .caution = caution ? names_keep(texts, caution) : NULL,
         .ranks = profile->rank_count,
         .nodes = profile->nodes.count,
         .complete = profile->complete,
     };
+    free(caution);
     VEC_FOR (finding, &findings->list)
         VEC_PUSH(&run.findings, (struct diff_finding){names_keep(texts, finding->code),
                                                       names_keep(texts, finding->text)});
@@ -123,6 +128,19 @@ void diff_add_run(struct diff *diff, enum diff_side side, struct analysis_contex
     diff->runs[side] = keep_run(&diff->texts, run);
 }
 
+static void add_cautions(struct diff *diff)
+{
+    const char *first = diff->runs[DIFF_BEFORE].program, *second = diff->runs[DIFF_AFTER].program;
+    if (first && second && strcmp(first, second) != 0)
+        VEC_PUSH(
+            &diff->cautions,
+            xformat("The runs are of different programs: A of %s, and B of %s.", first, second));
+    for (int side = 0; side < DIFF_SIDES; side++)
+        if (diff->runs[side].caution)
+            VEC_PUSH(&diff->cautions,
+                     xformat("Run %s. %s", diff_letter(side), diff->runs[side].caution));
+}
+
 void diff_finish(struct diff *diff)
 {
     double first = diff->elapsed.values[DIFF_BEFORE], second = diff->elapsed.values[DIFF_AFTER];
@@ -141,6 +159,7 @@ void diff_finish(struct diff *diff)
             VEC_PUSH(&diff->explanations, sentence);
     }
     diff->largest = largest_change(diff);
+    add_cautions(diff);
 }
 
 void diff_destroy(struct diff *diff)
@@ -157,6 +176,9 @@ void diff_destroy(struct diff *diff)
     VEC_FOR (sentence, &diff->explanations)
         free(*sentence);
     free(diff->explanations.items);
+    VEC_FOR (sentence, &diff->cautions)
+        free(*sentence);
+    free(diff->cautions.items);
     free(diff->tables.items);
     for (int side = 0; side < DIFF_SIDES; side++)
         free(diff->runs[side].findings.items);

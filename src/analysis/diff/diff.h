@@ -13,6 +13,11 @@ enum diff_side {
     DIFF_SIDES,
 };
 
+static inline const char *diff_letter(enum diff_side side)
+{
+    return side == DIFF_BEFORE ? "A" : "B";
+}
+
 enum diff_unit {
     DIFF_SECONDS, /* the mean over ranks, so that runs of different sizes compare as wall time */
     DIFF_BYTES,
@@ -69,7 +74,8 @@ struct diff_finding {
 /* What is kept of a run besides its rows. */
 struct diff_run {
     const char *name, *verdict;
-    const char *command; /* NULL if no process was recorded */
+    const char *command, *program; /* NULL if no process was recorded */
+    const char *caution;           /* NULL if its times can be taken as they stand */
     int32_t ranks;
     size_t nodes;
     bool complete;
@@ -87,6 +93,7 @@ struct diff {
     const struct diff_row *largest;
     VEC(struct diff_table) tables; /* in order */
     VEC(char *) explanations;
+    VEC(char *) cautions; /* why the comparison may mislead */
 
     struct names texts; /* private */
 };

@@ -10,8 +10,6 @@ enum {
     MOST_ROWS = 6
 };
 
-static const char *const letters[DIFF_SIDES] = {"A", "B"};
-
 static struct quantity in_unit(enum diff_unit unit, double value)
 {
     static struct quantity (*const spell[])(double) = {
@@ -78,7 +76,7 @@ static void print_findings_only_in(const struct diff *diff, enum diff_side side,
 {
     VEC_FOR (finding, &diff->runs[side].findings)
         if (!has_code(&diff->runs[!side], finding->code))
-            text_paragraph(out, "  ", "Only in %s: %s", letters[side], finding->text);
+            text_paragraph(out, "  ", "Only in %s: %s", diff_letter(side), finding->text);
 }
 
 static int write_text(const struct diff_request *request, FILE *out, struct error *err)
@@ -89,6 +87,8 @@ static int write_text(const struct diff_request *request, FILE *out, struct erro
     print_run(diff, DIFF_AFTER, out);
     char *sentence = diff_sentence(diff);
     fputc('\n', out);
+    VEC_FOR (caution, &diff->cautions)
+        text_paragraph(out, "", "Caution: %s", *caution);
     text_paragraph(out, "", "%s", sentence);
     free(sentence);
     VEC_FOR (explanation, &diff->explanations)

@@ -79,6 +79,9 @@ json_t *diff_document(const struct diff *diff)
     json_t *explanations = json_put_array(document, "explanations");
     VEC_FOR (sentence, &diff->explanations)
         json_array_append_new(explanations, json_out_text(*sentence));
+    json_t *cautions = json_put_array(document, "cautions");
+    VEC_FOR (sentence, &diff->cautions)
+        json_array_append_new(cautions, json_out_text(*sentence));
     json_t *titles = json_put_object(document, "tables");
     VEC_FOR (table, &diff->tables) {
         json_put_text(titles, table->part->name, table->part->title);

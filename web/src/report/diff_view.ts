@@ -46,6 +46,7 @@ export interface Comparison {
     after: Side;
     text: string;
     explanations: string[];
+    cautions: string[];
     elapsed: Change;
     speedup: format.Value;
     scaling_efficiency: format.Value;
@@ -138,6 +139,7 @@ export function diffView(comparison: Comparison): Child {
     ),
     h(
       "main.stack",
+      diff.cautions.map((text) => h("p.banner.warning", h("b", "Caution. "), text)),
       h(
         "section.card.verdict",
         { class: complete && (elapsed.change ?? 1) <= 0 && "good" },
