@@ -33,7 +33,7 @@ struct tail {
     struct run_file *file;
     const char *host;
     int64_t interval; /* ns */
-    int64_t time; /* of the last frame */
+    int64_t time;     /* of the last frame */
     size_t damaged;
     VEC(struct tail_process) processes;
 
