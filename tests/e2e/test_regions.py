@@ -101,8 +101,16 @@ def test_a_loop_whose_one_site_serves_every_neighbour(sonde):
     assert sonde.record(OPENMPI.job("internals.c", "line")).report["loop"]["iterations"] == 60
 
 
-def test_no_loop(sonde):
-    assert sonde.record(OPENMPI.job("internals.c", "burst")).report["loop"] is None
+def test_calls_around_the_loop_are_no_part_of_it(sonde):
+    loop = sonde.record(OPENMPI.job("internals.c", "framed")).report["loop"]
+    assert loop["iterations"] == 60
+    assert {site["call"]: site["calls_per_iteration"] for site in loop["sites"]} == {
+        "MPI_Sendrecv": 4, "MPI_Allreduce": 1, "MPI_Barrier": 0.2}
+
+
+@pytest.mark.parametrize("mode", ["burst", "phases"])
+def test_no_loop(sonde, mode):
+    assert sonde.record(OPENMPI.job("internals.c", mode)).report["loop"] is None
 
 
 @pytest.mark.parametrize("ranks, check_every", [(2, 10), (4, 1)])

@@ -93,14 +93,34 @@ static void burst(void)
     usleep(800000);
 }
 
+/* Calls that are made before and after the loop, but never in it. */
+static void framed(void)
+{
+    for (int i = 0; i < 20; i++)
+        MPI_Bcast(values, 1, MPI_DOUBLE, 0, WORLD);
+    steps();
+    for (int i = 0; i < 14; i++)
+        MPI_Reduce(values, sums, 1, MPI_DOUBLE, MPI_SUM, 0, WORLD);
+}
+
+/* As in HPCC: a phase of polls, and then one of exchanges that lasts as long. */
+static void phases(void)
+{
+    int found;
+    for (int i = 0; i < 2000; i++)
+        MPI_Iprobe(1 - rank, 9, WORLD, &found, MPI_STATUS_IGNORE);
+    usleep(600000);
+    for (int step = 0; step < STEPS; step++) {
+        pass_around(0);
+        usleep(600000 / STEPS);
+    }
+}
+
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {{"reductions", reductions},
-                                        {"queue", queue},
-                                        {"steps", steps},
-                                        {"burst", burst},
-                                        {"requests", requests},
-                                        {"line", line},
-                                        {0}};
+    static const struct mode modes[] = {
+        {"reductions", reductions}, {"queue", queue},       {"steps", steps},
+        {"burst", burst},           {"requests", requests}, {"line", line},
+        {"framed", framed},         {"phases", phases},     {0}};
     return run_modes(argc, argv, modes);
 }

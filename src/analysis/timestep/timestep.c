@@ -22,7 +22,8 @@ enum {
     MOST_CALLS_A_MARK = 500,
 };
 
-static const double least_share = 0.3; /* of the run */
+/* Of the run: the least for any loop, and for one that makes under half of the calls. */
+static const double least_share = 0.3, least_quiet_share = 0.75;
 
 struct search {
     const struct profile *profile;
@@ -267,14 +268,43 @@ static int compare_sites(const void *left, const void *right)
     return a->calls != b->calls ? COMPARE(b->calls, a->calls) : COMPARE(a->site, b->site);
 }
 
-static void list_sites(const struct search *search, struct timestep *loop)
+/* By site, the calls that are known to have come before the marker's first or after its last. The
+ * order is the whole run's, so it says nothing about the counts of a part. */
+static uint64_t *calls_outside(const struct search *search)
 {
+    const struct profile_options *options = &search->profile->options;
+    uint64_t *outside = xcalloc(search->profile->sites.count, sizeof *outside);
+    if (!search->first || options->from > 0 || options->region)
+        return outside;
+    bool began = false;
+    uint64_t made = 0;
+    VEC_FOR (event, &search->first->list) {
+        if (event->site == search->marker) {
+            began = true;
+            made += event->calls;
+        } else if (!began) {
+            outside[event->site] += event->calls;
+        } else if (!event->calls && made >= search->calls) {
+            outside[event->site] = calls_at(search, event->site);
+        }
+    }
+    return outside;
+}
+
+/* Returns the calls at sites that the loop does not pass through. */
+static uint64_t list_sites(const struct search *search, struct timestep *loop)
+{
+    uint64_t *outside = calls_outside(search), elsewhere = 0;
     VEC_FOR (use, &search->rank->sites) {
         double calls = (double)use->totals.count / (double)loop->iterations;
-        if (use->totals.count >= FEWEST_ITERATIONS)
+        if (outside[use->site] >= use->totals.count)
+            elsewhere += use->totals.count;
+        else if (use->totals.count >= FEWEST_ITERATIONS)
             VEC_PUSH(&loop->sites, (struct timestep_site){use->site, calls});
     }
+    free(outside);
     vec_sort(loop->sites.items, loop->sites.count, sizeof *loop->sites.items, compare_sites);
+    return elsewhere;
 }
 
 static void *compute(struct analysis_context *context)
@@ -299,7 +329,12 @@ static void *compute(struct analysis_context *context)
         !others_keep_step(profile, loop.iterations))
         return NULL;
     loop.seconds = fmin(loop.to - loop.from, search.rank->elapsed) / (double)loop.iterations;
-    list_sites(&search, &loop);
+    /* One of a row of different phases, as in HPCC, is not the program's step. */
+    if (list_sites(&search, &loop) > search.rank->totals.count / 2 &&
+        loop.to - loop.from < least_quiet_share * search.rank->elapsed) {
+        free(loop.sites.items);
+        return NULL;
+    }
     return memcpy(xcalloc(1, sizeof loop), &loop, sizeof loop);
 }
 
