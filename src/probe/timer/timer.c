@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 enum {
-    DEFAULT_RATE = 137,
+    DEFAULT_RATE = 113,
     HIGHEST_RATE = 10000,
     NS_A_SECOND = 1000000000,
     FREE = -1,
