@@ -69,10 +69,15 @@ def measure(bench: Bench) -> None:
     bench.figure("the same renumbered, times awk", f"{against_awk(bench, shuffled):.2f}")
 
     side = math.ceil(SIDE * 1.25) if bench.quick else LARGE_SIDE
-    large_ns, large_bytes = cost_an_edge(write_stencil(Path("large.csv"), side, False), side)
-    small_ns, _ = cost_an_edge(plain, SIDE)
-    bench.figure(f"{side ** 3:,} ranks, CPU ns an edge", f"{large_ns:.0f}")
-    bench.goal(f"time an edge, over that at {SIDE ** 3:,} ranks", large_ns / small_ns, at_most=1.2)
+    large = write_stencil(Path("large.csv"), side, False)
+    costs = harness.interleave({"large": lambda: cost_an_edge(large, side),
+                                "small": lambda: cost_an_edge(plain, SIDE)},
+                               bench.rounds(7), warm_up=False)
+    large_ns, small_ns = ([ns for ns, _ in costs[name]] for name in ("large", "small"))
+    large_bytes = max(peak for _, peak in costs["large"])
+    bench.figure(f"{side ** 3:,} ranks, CPU ns an edge", f"{estimate(large_ns):.0f}")
+    bench.goal(f"time an edge, over that at {SIDE ** 3:,} ranks",
+               harness.paired_ratio(large_ns, small_ns), at_most=1.2)
     bench.goal("peak memory, bytes an edge", large_bytes, at_most=100)
 
 
