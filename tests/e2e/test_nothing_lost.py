@@ -82,8 +82,9 @@ def test_a_cut_link(sonde, new_cluster, tmp_path):
             wait_until(lambda: set(marks(live.recording)) == {"node1", "node2"}, "both agents")
             recording = live.finish()
     assert "lacks" not in recording.result.stderr
+    # The token is named for the server's user, who was root on the cluster and may not be here.
     with Server(tmp_path / "server") as server:
-        assert_arrived(recording, server)
+        assert_arrived(recording, server, "--owner", "root")
 
 
 def test_a_full_run_folder_and_no_server(sonde, server, tmp_path):

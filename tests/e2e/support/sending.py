@@ -64,7 +64,7 @@ def upload(recording, url, *flags, env=TOKEN, prefix=()):
     return result.stdout.strip(), int(new.replace(",", ""))
 
 
-def assert_arrived(recording, server):
+def assert_arrived(recording, server, *upload_flags):
     """The server's one job has the totals of the run folder, and all of its frames."""
     (job,) = server.jobs()
     own, served = recording.report, server.get(f"jobs/{job['id']}/report")
@@ -76,7 +76,7 @@ def assert_arrived(recording, server):
     assert job["metrics"]["bytes"] == sum(recording.totals("bytes_sent").values())
     assert job["metrics"]["on_node_bytes"] + job["metrics"]["off_node_bytes"] == 2000 * rounds
     assert marks(recording) == {}
-    assert upload(recording, server.url) == (job["id"], 0)
+    assert upload(recording, server.url, *upload_flags) == (job["id"], 0)
 
 
 @contextlib.contextmanager
