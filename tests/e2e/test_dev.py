@@ -62,3 +62,10 @@ def test_unknown_target_lists_the_known_ones():
     result = run([ROOT / "dev", "tset"]).expect(2)
     assert 'no target "tset"' in result.stderr
     assert "test-conda" in result.stderr
+
+
+def test_the_fuzz_targets_name_files_that_exist():
+    lines = (ROOT / "tests/fuzz/parsers.txt").read_text().splitlines()
+    patterns = " ".join(line.split(None, 1)[1] for line in lines if not line.startswith("#"))
+    listed = run(["bash", "-c", f"ls {patterns}"], cwd=ROOT / "src").expect()
+    assert "record/frame.c" in listed.stdout
