@@ -53,6 +53,7 @@ run_target() {
     (cd tests && SONDE_INTERNAL_FUZZ=$name SONDE_INTERNAL_FUZZ_WORDS=$out/$name.words \
         TMPDIR=$scratch UBSAN_OPTIONS=print_stacktrace=1 "$out/tests/fuzz/sonde-fuzz" "$@" \
         -timeout=60 -close_fd_mask=2 -len_control=0 -print_funcs=0 -artifact_prefix="$out/$name-" \
+        -entropic_scale_per_exec_time=1 \
         "$out/corpus/$name" "$PWD/fuzz/inputs/$name") 2>"$out/$name.log"
 }
 
